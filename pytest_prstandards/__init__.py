@@ -1,0 +1,1 @@
+"""Turn a team's written standards into tests of each pull request."""

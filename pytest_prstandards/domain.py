@@ -1,0 +1,283 @@
+"""The values that every part shares: frozen, and free of I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, NamedTuple, Protocol
+
+WHOLE_CHANGE = "(pull request)"  # stands for the path where a check or finding is about no single file
+GROUNDING, CONFIG = "grounding", "config"  # the ids of the built-in checks, which no standard may take
+
+Side = Literal["new", "old"]
+Scope = Literal["file", "pull-request"]
+Outcome = Literal["passed", "failed", "waived", "skipped", "error"]
+Status = Literal["passed", "failed", "incomplete", "partial"]
+Grounding = Literal["complete", "incomplete", "not-required"]
+
+
+class SetupError(Exception):
+    """The run cannot start. The message names the cause and the way out."""
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    IMPORTANT = "important"
+    SUGGESTION = "suggestion"
+
+    def reaches(self, level: str) -> bool:
+        """Whether this is at or above `level`. Nothing reaches "never"."""
+        order: list[str] = list(Severity)
+        return level in order and order.index(self) <= order.index(level)
+
+
+class Tree(Protocol):
+    """The files of one commit. Paths use `/` and start at the repository's root."""
+
+    def paths(self) -> Sequence[str]:
+        """Every file and symlink, sorted."""
+
+    def resolve(self, path: str) -> str | None:
+        """The file that `path` ends at through symlinks; None if it is missing or outside the repository."""
+
+    def read(self, path: str) -> str | None:
+        """The text of `resolve(path)`, without a BOM. Raises SetupError past the size limit."""
+
+
+# Standards
+
+
+@dataclass(frozen=True)
+class Document:
+    """Background for the model, which is no rule itself."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str  # unique in its standard, such as "bad-1"
+    good: bool
+    path: str  # a file name to judge it under
+    code: str
+    standard_text: str  # the standard's text without this example
+
+
+@dataclass(frozen=True)
+class Standard:
+    id: str
+    title: str
+    text: str  # as the model gets it: no front matter, LF line ends
+    source: str  # for people: a repository path, or a name such as "Usable fragment <uuid>"
+    file: str | None = None  # the repository file that holds it
+    url: str | None = None
+    severity: Severity | None = None  # None: the model grades each finding
+    paths: tuple[str, ...] = ()  # for `globs.matcher`; none means every file
+    scope: Scope = "file"
+    patterns: tuple[str, ...] = ()
+    uuid: str | None = None
+    discovered: bool = False
+    placeholders: tuple[str, ...] = ()  # names such as "PR_TITLE" that `text` holds as {{PR_TITLE}}
+    context: tuple[Document, ...] = ()
+    examples: tuple[Example, ...] = ()
+
+    def is_named(self, name: str) -> bool:
+        return name.lower() in (self.id.lower(), self.uuid)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The read of a required fragment, or of any other source that failed."""
+
+    name: str  # a fragment's id, or a short name for the source
+    title: str | None = None
+    url: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Library:
+    """All that the sources of standards gave."""
+
+    standards: tuple[Standard, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    workspace_prompt: str = ""
+    context: tuple[Document, ...] = ()
+    notices: tuple[str, ...] = ()
+    broken: Mapping[str, str] = field(default_factory=dict)  # repository path -> why it does not load
+
+    @property
+    def grounding(self) -> Grounding:
+        if any(reading.error for reading in self.readings):
+            return "incomplete"
+        return "complete" if self.readings else "not-required"
+
+
+# The change
+
+
+class Line(NamedTuple):
+    mark: str  # "+", "-" or " "
+    number: int  # in the base for a removed line, otherwise in the head
+    text: str
+
+
+class Hunk(NamedTuple):
+    signature: str  # the enclosing definition, or ""
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class ChangedFile:
+    path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    hunks: tuple[Hunk, ...] = ()
+    old_path: str | None = None  # set for a rename
+    blob: str = ""  # the object id of the head's content, or of the base's for a deletion
+    skip: str | None = None  # why there is nothing to judge
+    error: str | None = None  # why it cannot be read
+
+    def lines(self) -> Iterator[Line]:
+        return (line for hunk in self.hunks for line in hunk.lines)
+
+
+@dataclass(frozen=True)
+class Change:
+    base: str  # the merge base
+    head: str | None  # None for the working tree
+    files: tuple[ChangedFile, ...]
+    commit_messages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    """What a CI system or a forge says of a pull request. Unknown parts are empty."""
+
+    number: int | None = None
+    title: str = ""
+    description: str = ""
+    author: str = ""
+    url: str = ""
+    labels: tuple[str, ...] = ()
+    base_branch: str = ""
+    head_branch: str = ""
+    base_sha: str = ""
+    head_sha: str = ""
+    from_fork: bool = False
+
+
+# Judging
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One test item: a standard and a changed file, or the whole change."""
+
+    standard: Standard
+    path: str
+    file: ChangedFile | None = None  # None for the whole change and for built-in checks
+    settled: Verdict | None = None  # known without judging: a skip, an unreadable file, a built-in check
+    note: str = ""  # context that a maintainer gave for it
+    salt: str = ""  # a new value asks the model afresh
+
+
+@dataclass(frozen=True)
+class Finding:
+    standard: str
+    path: str  # WHOLE_CHANGE for a title, description or commit message
+    line: int | None  # None for those, and for a changed path
+    severity: Severity
+    quote: str
+    message: str
+    side: Side = "new"
+    fix: str = ""
+    replacement: str | None = None  # the whole line as it should read, where that is certain
+    dismissed: str | None = None  # why the second look refuted it
+    blocking: bool = False  # it fails its check: at or above `fail-on`, and neither dismissed nor waived
+    waived: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: tuple[Finding, ...] = ()
+    skip: str | None = None
+    error: str | None = None
+    judged_by: str | None = None  # "patterns" or a model's name
+    cached: bool = False
+    dropped: int = 0  # findings about unchanged code
+    notices: tuple[str, ...] = ()
+
+
+# Reporting
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one check ended. An errored check may still hold findings."""
+
+    standard: str
+    path: str
+    outcome: Outcome
+    reason: str | None = None  # of a skip, an error or a waiver
+    findings: tuple[Finding, ...] = ()
+    judged_by: str | None = None
+    cached: bool = False
+    blob: str = ""  # the file's content id, or the head commit for the whole change
+
+
+@dataclass(frozen=True)
+class Override:
+    """A person's decision that changed an outcome."""
+
+    kind: Literal["waiver", "accepted-unjudged", "context", "recheck"]
+    standard: str  # "" for any
+    paths: tuple[str, ...]
+    reason: str
+    approver: str
+    pull_request: int | None = None
+    lasts: str = ""  # "this pull request", "this commit", "always" or "until 2030-01-31"
+    url: str | None = None  # of its record
+
+
+@dataclass(frozen=True)
+class Usage:
+    requests: int = 0
+    input_tokens: int = 0  # cached ones included
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None  # None: the price is unknown
+
+
+@dataclass(frozen=True)
+class Walkthrough:
+    summary: str
+    reading_order: tuple[str, ...]  # changed paths
+    risks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    """Under `metadata-only` it is `concealed`: ids are opaque, and only the verdict, counts and grounding are set."""
+
+    status: Status
+    grounding: Grounding
+    results: tuple[Result, ...]
+    counts: Mapping[Severity, int]  # of findings that are neither dismissed nor waived
+    change: Change
+    standards: Mapping[str, Standard] = field(default_factory=dict)  # by id; `url` is set where there is one
+    readings: tuple[Reading, ...] = ()
+    usage: Usage = Usage()
+    models: tuple[str, ...] = ()  # those that judged something
+    notices: tuple[str, ...] = ()  # for the top of the report; plain text
+    overrides: tuple[Override, ...] = ()
+    walkthrough: Walkthrough | None = None
+    left_out: int = 0  # checks that were deselected or not reached
+    dropped: int = 0  # findings about unchanged code
+    file_url: str | None = None  # link to a file: "{commit}" and "{path}" are to be replaced, "#L<n>" may follow
+    concealed: bool = False
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for result in self.results for finding in result.findings]

@@ -1,0 +1,1 @@
+"""Forges and CI systems."""

@@ -1,0 +1,44 @@
+"""What the rest of the program knows of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+CHARS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str  # the prefix that requests share, and that providers cache
+    user: str
+    schema: Mapping[str, Any]
+    max_tokens: int = 16000
+
+    @property
+    def tokens(self) -> int:
+        """An estimate."""
+        return (len(self.system) + len(self.user)) // CHARS_PER_TOKEN
+
+
+class ModelError(Exception):
+    """No usable reply, and asking again would not help. The message is one line that names the cause."""
+
+
+class BadReply(ModelError):
+    """The reply was empty, refused or nonsense. One clean retry may help."""
+
+
+class TooBig(ModelError):
+    """The prompt overflowed the context or was cut, or the reply was cut off. A smaller request may help."""
+
+
+class Model(Protocol):
+    name: str  # PROVIDER/NAME
+    identity: str  # all that decides who answers, for cache keys
+    secret: str  # its key, or ""; cached verdicts are signed with it
+    caches_prefix: bool  # whether a prefix that was sent once is billed less afterwards
+
+    async def ask(self, prompt: Prompt) -> str:
+        """The complete text of the reply, after transport retries. Raises ModelError."""

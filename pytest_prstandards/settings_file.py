@@ -1,0 +1,145 @@
+"""Reads settings: flag, then `PR_STANDARDS_*` variable, then the settings file, then the default."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from . import globs
+from .domain import SetupError, Tree
+from .settings import SPECS, Adjustment, McpServer, NotAChoice, Parser, Settings, flag, key, variable
+from .text import did_you_mean, one_line
+
+OWN_FILE, PYPROJECT = "pr-standards.toml", "pyproject.toml"
+Values = dict[str, Any]
+_TABLES: dict[str, type[Adjustment | McpServer]] = {"standard": Adjustment, "mcp": McpServer}
+_OUR_TABLE = re.compile(r"""(?im)^[\s\[]*(tool\s*\.\s*)?["']?pr[-_]standards["']?\s*[\].=]""")
+
+
+def given(options: object) -> Values:
+    """What the parsed flags and the environment set. An empty value, as CI gives for an unset input, sets nothing."""
+    _refuse_misspelt_variables()
+    values = {}
+    for name, spec in SPECS.items():
+        flagged = getattr(options, f"pr_{name}", None)
+        where, raw = (flag(name), flagged) if flagged else (variable(name), os.environ.get(variable(name), ""))
+        if str(raw).strip():
+            values[name] = _parsed(spec.parse, raw, where)
+    return values
+
+
+def load(tree: Tree, chosen: Values) -> Settings:
+    """The settings, with `chosen` (see `given`) above those in `tree`."""
+    pinned, stages = read(tree)
+    if stage := chosen.get("stage"):
+        if stage not in stages:
+            raise SetupError(f"the settings have no [stage.{stage}]: add it.{did_you_mean(stage, stages)}")
+        pinned |= {"comment_title": f"Standards: {stage}"} | stages[stage]
+    # An endpoint and a key belong to their model: another provider's key must not be sent there.
+    for model in ("model", "fallback_model"):
+        if model in chosen and model in pinned and chosen[model].split("/")[0] != pinned[model].split("/")[0]:
+            pinned = {name: value for name, value in pinned.items() if not name.startswith(f"{model}_")}
+    return Settings(**pinned | chosen)
+
+
+def files_in(tree: Tree) -> list[str]:
+    """The files of `tree` that hold settings."""
+    own = [OWN_FILE] if tree.resolve(OWN_FILE) else []
+    return own + ([PYPROJECT] if _OUR_TABLE.search(tree.read(PYPROJECT) or "") else [])
+
+
+def read(tree: Tree) -> tuple[Values, dict[str, Values]]:
+    """The settings in `tree`, and each stage's."""
+    tables = {path: table for path in files_in(tree) if (table := _our_table(tree, path))}
+    if len(tables) > 1:
+        raise SetupError(f"both {OWN_FILE} and [tool.pr-standards] in {PYPROJECT} hold settings: keep one of them")
+    path, table = next(iter(tables.items()), (OWN_FILE, {}))
+    stages = _table(table.pop("stage", {}), f"{path}: stage")
+    return _values(table, path), {name: _values(row, f"{path}, [stage.{name}]") for name, row in stages.items()}
+
+
+def parse_toml(text: str, path: str) -> Values:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path} is not valid TOML: {error}") from None
+    except (RecursionError, ValueError):
+        raise SetupError(f"{path} nests too deeply or holds an enormous number: simplify it") from None
+
+
+def _our_table(tree: Tree, path: str) -> Values:
+    document = _normalised(parse_toml(tree.read(path) or "", path), path)
+    ours = _normalised(document.get("tool", {}), path).get("pr_standards")
+    if path == PYPROJECT:
+        return _normalised(ours or {}, path)
+    if len(document) == 1:  # People keep the header when they move the table to its own file.
+        return _normalised(ours or document.get("pr_standards", document), path)
+    return document
+
+
+def _values(table: object, where: str) -> Values:
+    values: Values = {}
+    for name, raw in _normalised(table, where).items():
+        if name in _TABLES:
+            rows = _table(raw, f"{where}: {name}")
+            values[name] = {label: _row(name, row, f"{where}, [{name}.{label}]") for label, row in rows.items()}
+        elif name not in SPECS:
+            known = [key(name) for name in (*SPECS, *_TABLES)]
+            raise SetupError(f"{where}: unknown setting {one_line(key(name), 80)!r}.{did_you_mean(key(name), known)}")
+        elif not SPECS[name].in_file:
+            raise SetupError(f"{where}: {key(name)} belongs to one run: pass {flag(name)} or set {variable(name)}")
+        else:
+            values[name] = _parsed(SPECS[name].parse, raw, f"{where}: {key(name)}")
+    globs.matcher(values.get("exclude", ()))
+    return values
+
+
+def _row(kind: str, table: object, where: str) -> Adjustment | McpServer:
+    parsers = {entry.name: entry.metadata["parse"] for entry in fields(_TABLES[kind])}
+    values = {}
+    for name, raw in _normalised(table, where).items():
+        if name not in parsers:
+            known = [key(name) for name in parsers]
+            raise SetupError(f"{where}: {key(name)!r} is none of {', '.join(known)}.{did_you_mean(key(name), known)}")
+        parse = parsers[name]
+        values[name] = _table(raw, where) if parse is dict else _parsed(parse, raw, f"{where}: {key(name)}")
+    if kind == "mcp" and "url" not in values:
+        raise SetupError(f"{where}: add the server's url")
+    return _TABLES[kind](**values)
+
+
+def _parsed(parse: Parser, raw: object, where: str) -> Any:
+    try:
+        return parse(raw)
+    except ValueError as expected:
+        hint = did_you_mean(str(raw), expected.choices) if isinstance(expected, NotAChoice) else ""
+        raise SetupError(f"{where} must be {expected}, not {one_line(repr(raw), 80)}.{hint}") from None
+
+
+def _table(value: object, where: str) -> Mapping[str, Any]:
+    if not isinstance(value, dict):
+        raise SetupError(f"{where}: expected a table, not {one_line(repr(value), 80)}")
+    return value
+
+
+def _normalised(value: object, where: str) -> Values:
+    values: Values = {}
+    for spelling, entry in _table(value, where).items():
+        if (name := spelling.strip().lower().replace("-", "_")) in values:
+            raise SetupError(f"{where}: {key(name)} is set twice, in different spellings: keep one")
+        values[name] = entry
+    return values
+
+
+def _refuse_misspelt_variables() -> None:
+    prefix = variable("")
+    for found in os.environ:
+        name = found.removeprefix(prefix).lower()
+        ours = found.startswith(prefix) and name not in SPECS
+        if ours and (close := difflib.get_close_matches(name, SPECS, n=1, cutoff=0.85)):
+            raise SetupError(f"unknown variable {found}. Did you mean {variable(close[0])}?")

@@ -1,0 +1,47 @@
+"""Small helpers for text that comes from outside."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+import webencodings
+
+from . import secrets
+
+# Controls (tab and LF apart), line separators, direction overrides, surrogates, and what XML forbids.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# CI runners obey these wherever a log line holds them.
+_RUNNER_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[|(?:vso|teamcity)\[)")
+
+
+def decode(data: bytes) -> str:
+    return str(webencodings.decode(data, "utf-8", errors="replace")[0])
+
+
+def printable(text: str) -> str:
+    """`text` without secrets, and with escapes for all that could steer a terminal or break a file."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], secrets.scrub(text))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = printable(text).replace("\n", "\\n").replace("\t", "\\t")
+    return line if limit is None or len(line) <= limit else line[: limit - 3] + "..."
+
+
+def for_log(text: str) -> str:
+    """`text` as it may be printed in a CI job."""
+    return _RUNNER_COMMAND.sub(lambda match: match[0] + "\\", printable(text))
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "-", text.lower()).strip("-")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A hint to put after a full stop, or ""."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

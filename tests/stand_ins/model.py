@@ -1,0 +1,5 @@
+from .server import Server
+
+
+class PerfectJudge(Server):
+    pass
