@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -181,6 +182,12 @@ class Check:
     settled: Verdict | None = None  # known without judging: a skip, an unreadable file, a built-in check
     note: str = ""  # context that a maintainer gave for it
     salt: str = ""  # a new value asks the model afresh
+    content_id: str = ""  # the file's blob, or the head commit for the whole change
+
+    @property
+    def key(self) -> str:
+        """Names this check of this content, and gives away neither."""
+        return hashlib.sha256(ascii((self.standard.id, self.path, self.content_id)).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
@@ -224,7 +231,7 @@ class Result:
     findings: tuple[Finding, ...] = ()
     judged_by: str | None = None
     cached: bool = False
-    blob: str = ""  # the file's content id, or the head commit for the whole change
+    key: str = ""  # `Check.key` of a failed check; it stays when the report is concealed
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def _values(table: object, where: str) -> Values:
 
 def _row(kind: str, table: object, where: str) -> Adjustment | McpServer:
     parsers = {entry.name: entry.metadata["parse"] for entry in fields(_TABLES[kind])}
-    values = {}
+    values: Values = {}
     for name, raw in _normalised(table, where).items():
         if name not in parsers:
             known = [key(name) for name in parsers]
