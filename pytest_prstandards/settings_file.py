@@ -29,7 +29,7 @@ def given(options: object) -> Values:
         flagged = getattr(options, f"pr_{name}", None)
         where, raw = (flag(name), flagged) if flagged else (variable(name), os.environ.get(variable(name), ""))
         if str(raw).strip():
-            values[name] = _parsed(spec.parse, raw, where)
+            values[name] = parsed(spec.parse, raw, where)
     return values
 
 
@@ -73,18 +73,18 @@ def parse_toml(text: str, path: str) -> Values:
 
 
 def _our_table(tree: Tree, path: str) -> Values:
-    document = _normalised(parse_toml(tree.read(path) or "", path), path)
-    ours = _normalised(document.get("tool", {}), path).get("pr_standards")
+    document = normalised(parse_toml(tree.read(path) or "", path), path)
+    ours = normalised(document.get("tool", {}), path).get("pr_standards")
     if path == PYPROJECT:
-        return _normalised(ours or {}, path)
+        return normalised(ours or {}, path)
     if len(document) == 1:  # People keep the header when they move the table to its own file.
-        return _normalised(ours or document.get("pr_standards", document), path)
+        return normalised(ours or document.get("pr_standards", document), path)
     return document
 
 
 def _values(table: object, where: str) -> Values:
     values: Values = {}
-    for name, raw in _normalised(table, where).items():
+    for name, raw in normalised(table, where).items():
         if name in _TABLES:
             rows = _table(raw, f"{where}: {name}")
             values[name] = {label: _row(name, row, f"{where}, [{name}.{label}]") for label, row in rows.items()}
@@ -94,7 +94,7 @@ def _values(table: object, where: str) -> Values:
         elif not SPECS[name].in_file:
             raise SetupError(f"{where}: {key(name)} belongs to one run: pass {flag(name)} or set {variable(name)}")
         else:
-            values[name] = _parsed(SPECS[name].parse, raw, f"{where}: {key(name)}")
+            values[name] = parsed(SPECS[name].parse, raw, f"{where}: {key(name)}")
     globs.matcher(values.get("exclude", ()))
     return values
 
@@ -102,18 +102,18 @@ def _values(table: object, where: str) -> Values:
 def _row(kind: str, table: object, where: str) -> Adjustment | McpServer:
     parsers = {entry.name: entry.metadata["parse"] for entry in fields(_TABLES[kind])}
     values: Values = {}
-    for name, raw in _normalised(table, where).items():
+    for name, raw in normalised(table, where).items():
         if name not in parsers:
             known = [key(name) for name in parsers]
             raise SetupError(f"{where}: {key(name)!r} is none of {', '.join(known)}.{did_you_mean(key(name), known)}")
         parse = parsers[name]
-        values[name] = _table(raw, where) if parse is dict else _parsed(parse, raw, f"{where}: {key(name)}")
+        values[name] = _table(raw, where) if parse is dict else parsed(parse, raw, f"{where}: {key(name)}")
     if kind == "mcp" and "url" not in values:
         raise SetupError(f"{where}: add the server's url")
     return _TABLES[kind](**values)
 
 
-def _parsed(parse: Parser, raw: object, where: str) -> Any:
+def parsed(parse: Parser, raw: object, where: str) -> Any:
     try:
         return parse(raw)
     except ValueError as expected:
@@ -127,7 +127,7 @@ def _table(value: object, where: str) -> Mapping[str, Any]:
     return value
 
 
-def _normalised(value: object, where: str) -> Values:
+def normalised(value: object, where: str) -> Values:
     values: Values = {}
     for spelling, entry in _table(value, where).items():
         if (name := spelling.strip().lower().replace("-", "_")) in values:

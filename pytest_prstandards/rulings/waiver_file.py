@@ -1,0 +1,103 @@
+"""The file of lasting waivers: read as people type it, and written for them to paste."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from ..domain import SetupError, Tree
+from ..settings import Parser, phrases, string
+from ..settings_file import normalised, parse_toml, parsed
+from ..text import did_you_mean, one_line
+from .waiver import Waiver, reaches
+
+WAIVER_FILE = "pr-standards-waivers.toml"
+VERSION = 1
+
+
+def read_waiver_file(tree: Tree) -> tuple[Waiver, ...]:
+    """The waivers in `tree`, expired ones too. Raises SetupError."""
+    document = normalised(parse_toml(tree.read(WAIVER_FILE) or "", WAIVER_FILE), WAIVER_FILE)
+    version = document.pop("version", VERSION)
+    if str(version).strip() != str(VERSION):
+        raise SetupError(f"{WAIVER_FILE} has version {one_line(str(version), 20)}: this release reads {VERSION}")
+    tables = [*_listed(document.pop("waiver", [])), *_listed(document.pop("waivers", []))]
+    for name in document:
+        raise SetupError(f"{WAIVER_FILE}: unexpected {one_line(name, 80)!r}: start each entry with a line [[waiver]]")
+    return tuple(waiver_from(table, f"{WAIVER_FILE}, waiver {number}") for number, table in enumerate(tables, 1))
+
+
+def waiver_from(table: object, where: str) -> Waiver:
+    values: dict[str, Any] = {}
+    for name, raw in normalised(table, where).items():
+        if name not in _FIELDS:
+            known = [name.replace("_", "-") for name in _FIELDS]
+            raise SetupError(
+                f"{where}: {one_line(name, 80)!r} is none of {', '.join(known)}.{did_you_mean(name, known)}"
+            )
+        values[name] = parsed(_FIELDS[name], raw, f"{where}: {name.replace('_', '-')}")
+    if missing := [name for name in ("standard", "paths", "reason", "approver") if not values.get(name)]:
+        raise SetupError(f"{where}: fill in {' and '.join(missing)}")
+    return Waiver(**values, lasting=True)
+
+
+def as_table(waiver: Waiver) -> dict[str, object]:
+    """What `waiver_from` reads."""
+    table = {
+        "standard": waiver.standard,
+        "paths": list(waiver.paths),
+        "reason": waiver.reason,
+        "approver": waiver.approver,
+        "pull-request": waiver.pull_request,
+        "until": waiver.until and waiver.until.isoformat(),
+    }
+    return {name: value for name, value in table.items() if value is not None}
+
+
+def entry(waiver: Waiver) -> str:
+    """The lines to add to the file."""
+    lines = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in as_table(waiver).items())
+    return "\n".join(["[[waiver]]", *lines]).replace("\x7f", "\\u007f")  # JSON leaves DEL bare; TOML forbids it.
+
+
+def last_day(value: Any) -> date | None:
+    """None for "always". Only year-first dates are read: the others mean different days in different countries."""
+    if str(value).strip().lower() == "always":
+        return None
+    if found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([ T]\d\d:.*)?", str(value).strip()):
+        try:
+            return date(*map(int, found.groups()[:3]))
+        except ValueError:
+            raise ValueError("a day that exists") from None
+    raise ValueError("a date such as 2030-01-31")
+
+
+def checked_globs(patterns: Iterable[str]) -> tuple[str, ...]:
+    paths = tuple(patterns)
+    if paths and all(pattern.startswith("!") for pattern in paths):
+        raise ValueError("globs of which at least one is no exclusion")
+    reaches(paths, "")  # Refuses a glob that expands too far.
+    return paths
+
+
+def _number(value: Any) -> int:
+    if not (found := re.fullmatch(r"[#!]?(\d{1,12})", str(value).strip())):
+        raise ValueError("a number")
+    return int(found[1])
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+_FIELDS: dict[str, Parser] = {
+    "standard": string,
+    "paths": lambda value: checked_globs(phrases(value)),
+    "reason": string,
+    "approver": lambda value: string(value).removeprefix("@"),
+    "pull_request": _number,
+    "until": last_day,
+}
