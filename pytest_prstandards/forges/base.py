@@ -30,6 +30,7 @@ class Comment:
     url: str = ""
     edited: bool = False
     by_bot: bool = False
+    changed_at: str = ""  # the forge's `updated_at`, in ISO 8601
 
 
 class Forge(Protocol):
