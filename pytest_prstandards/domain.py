@@ -204,6 +204,7 @@ class Finding:
     dismissed: str | None = None  # why the second look refuted it
     blocking: bool = False  # it fails its check: at or above `fail-on`, and neither dismissed nor waived
     waived: bool = False
+    identity: str = field(default="", compare=False)  # what tells it from its like; `report.state.identified` sets it
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,110 @@
+"""The pull request comment, which is also the Markdown report and the job summary."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable, Iterable
+from itertools import accumulate, takewhile
+
+from ..domain import Finding, Report, Severity
+from ..settings import Settings
+from ..text import one_line, plural, printable
+from . import inert, phrases, sections
+from .headline import headline, title
+from .places import Places, where
+from .progress import Progress, compare
+from .selection import shown
+from .state import State, embed, fingerprint, marker
+
+LIMIT = 60_000  # bytes; GitHub refuses 65,536 characters
+_RESERVE = 1000  # for the findings' headings and the lines on what was folded
+_ALWAYS_IN_FULL = 5
+_MOST_LISTED = 1500  # No more than this fit, even at one line each.
+_ICONS = {"passed": "✅", "failed": "❌", "incomplete": "⚠️", "partial": "⚪"}
+_HEADINGS = {Severity.CRITICAL: "Critical", Severity.IMPORTANT: "Important", Severity.SUGGESTION: "Suggestions"}
+
+
+def render(report: Report, settings: Settings, previous: State | None = None) -> str:
+    progress = compare(report, previous)
+    top = [
+        f"{marker(settings)}\n{embed(progress.state)}",
+        f"## {_ICONS[report.status]} {inert.text(title(settings), phrases.NAME)}",
+        f"**{headline(report)}.**",
+    ]
+    if report.concealed:
+        return _joined([*top, *sections.concealed(report)])
+    top += [sections.notices(report), sections.since(previous, progress), sections.failures(report)]
+    bottom = [*sections.after_findings(report, progress), _notice(settings)]
+    room = LIMIT - _RESERVE - sections.size(_joined(top + bottom))
+    return _joined([*top, *_findings(report, settings, progress, room), *bottom])
+
+
+def _findings(report: Report, settings: Settings, progress: Progress, room: int) -> list[str]:
+    visible, hidden = shown(report, settings)
+    entries = _Entries(report, progress)
+    parts, folded = [], []
+    for severity, heading in _HEADINGS.items():
+        if not (group := [finding for finding in visible if finding.severity == severity]):
+            continue
+        items, in_full = _fit(group, entries.brief, entries.full, room)
+        # A lesser finding never takes the room that a worse one lacked.
+        room = room - sum(map(sections.size, items)) if in_full == len(group) else 0
+        folded += _folded(severity, shortened=len(items) - in_full, left_out=len(group) - len(items))
+        tucked = severity is Severity.SUGGESTION and not any(finding.blocking for finding in group)
+        if items:
+            parts.append(sections.section(f"{heading} ({len(group):,})", items, tucked=tucked))
+    if folded:
+        parts.append(f"_To fit in a comment: {'; '.join(folded)}. The JSON and HTML reports have everything._")
+    if hidden:
+        parts.append(f"_{plural(hidden, 'more finding')} hidden by `min-severity` or `max-findings`._")
+    return parts
+
+
+def _fit(
+    group: list[Finding], brief: Callable[[Finding], str], full: Callable[[Finding], str], room: int
+) -> tuple[list[str], int]:
+    """The list items that fit, and how many of them are in full. The last are shortened first, then left out."""
+    items = [brief(finding) for finding in group[:_MOST_LISTED]]
+    spare, in_full = room - sum(map(sections.size, items)), 0
+    for finding, item in zip(group, items, strict=False):
+        whole = full(finding)
+        spare -= sections.size(whole) - sections.size(item)
+        if spare < 0 and in_full >= _ALWAYS_IN_FULL:
+            break
+        items[in_full] = whole
+        in_full += 1
+    kept = len(list(takewhile(lambda total: total <= room, accumulate(map(sections.size, items)))))
+    return items[:kept], min(in_full, kept)
+
+
+def _folded(severity: Severity, shortened: int, left_out: int) -> list[str]:
+    noun = "suggestion" if severity is Severity.SUGGESTION else f"{severity} finding"
+    counts = {"cut to one line": shortened, "left out": left_out}
+    return [f"{plural(count, noun)} {how}" for how, count in counts.items() if count]
+
+
+class _Entries:
+    """A finding as a list item."""
+
+    def __init__(self, report: Report, progress: Progress) -> None:
+        self._report, self._progress, self._places = report, progress, Places(report)
+
+    def brief(self, finding: Finding) -> str:
+        place = inert.linked(inert.code(where(finding), phrases.NAME), self._places.url(finding))
+        mark = fingerprint(finding)
+        age = " · **new**" if mark in self._progress.new else " · still open" * (mark in self._progress.still_open)
+        return f"- {place}: {phrases.standard(self._report, finding.standard)}{age}"
+
+    def full(self, finding: Finding) -> str:
+        quote = "\n".join(one_line(line, phrases.NAME) for line in finding.quote.strip().expandtabs(4).split("\n")[:5])
+        details = _joined([inert.block(quote) if quote else "", *phrases.explanation(finding)])
+        return f"{self.brief(finding)}\n\n{textwrap.indent(details, '  ')}"
+
+
+def _notice(settings: Settings) -> str:
+    """The team's own words, so its Markdown is kept. It comes last, where an unclosed tag hides nothing."""
+    return printable((settings.notice or "").replace("\r\n", "\n"))[: phrases.PROSE]
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(part.rstrip("\n") for part in parts if part) + "\n"

@@ -1,0 +1,64 @@
+"""The run in a few plain words, the same in every format."""
+
+from collections import Counter
+
+from ..domain import Report, Severity, Usage
+from ..settings import Settings
+from ..text import one_line, plural
+
+_STATUS_LIMIT = 140  # GitHub refuses a longer description of a commit status.
+
+
+def title(settings: Settings) -> str:
+    name = settings.comment_title or "PR standards"
+    return f"{name} ({settings.stage})" if settings.stage else name
+
+
+def headline(report: Report) -> str:
+    found = severity_counts(report)
+    return one_line(f"{report.status.capitalize()}: {tally(report)}{f'; {found}' if found else ''}", _STATUS_LIMIT)
+
+
+def tally(report: Report) -> str:
+    """How the checks ended, the worst first."""
+    ended = Counter(result.outcome for result in report.results)
+    counts = {
+        "failed": ended["failed"],
+        "could not be judged": ended["error"],
+        "not run": report.left_out,
+        "passed": ended["passed"],
+        "waived": ended["waived"],
+        "skipped": ended["skipped"],
+    }
+    present = [(count, words) for words, count in counts.items() if count]
+    parts = [f"{f'{n:,}' if index else plural(n, 'check')} {words}" for index, (n, words) in enumerate(present)]
+    if report.grounding == "incomplete":
+        parts.insert(min(len(parts), 1), "grounding is incomplete")
+    return ", ".join(parts) or ("no standard applies to this change" if report.status == "passed" else "nothing ran")
+
+
+def severity_counts(report: Report) -> str:
+    """Such as "2 critical, 1 suggestion"; empty without findings."""
+    return ", ".join(
+        plural(count, severity) if severity is Severity.SUGGESTION else f"{count:,} {severity}"
+        for severity in Severity
+        if (count := report.counts.get(severity))
+    )
+
+
+def usage_line(usage: Usage) -> str:
+    if not usage.requests:
+        return "no model requests"
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    return (
+        f"{plural(usage.requests, 'request')}, {plural(usage.input_tokens, 'input token')}{cached}, "
+        f"{plural(usage.output_tokens, 'output token')}, {_cost(usage.cost_usd)}"
+    )
+
+
+def _cost(dollars: float | None) -> str:
+    if dollars is None:
+        return "cost unknown"
+    if 0 < dollars < 0.0001:
+        return "under $0.0001"
+    return f"${dollars:.4f}" if 0 < dollars < 1 else f"${dollars:,.2f}"

@@ -1,0 +1,47 @@
+"""Review comments on single lines."""
+
+import re
+
+from ..domain import Finding, Report
+from ..settings import Settings
+from . import inert, phrases
+from .selection import shown
+from .state import PREFIX, fingerprint
+
+_MARKER = re.compile(rf"{PREFIX}:finding:([0-9a-f]+) -->")
+_LONGEST_SUGGESTION = 2000
+
+
+def wanted(report: Report, settings: Settings) -> list[Finding]:
+    """The findings that the `inline` setting asks for."""
+    if report.concealed or settings.inline == "none":
+        return []
+    return [finding for finding in shown(report, settings)[0] if finding.blocking or settings.inline == "all"]
+
+
+def chosen(report: Report, settings: Settings) -> list[Finding]:
+    """Those of them that are on a line, of either side."""
+    return [finding for finding in wanted(report, settings) if finding.line]
+
+
+def render(finding: Finding, report: Report, settings: Settings, suggestion_fence: str | None) -> str:
+    """`suggestion_fence` is the forge's word after the backticks, such as "suggestion"; None if it has none."""
+    parts = [
+        f"**{finding.severity.capitalize()}**: {phrases.standard(report, finding.standard)}",
+        *phrases.explanation(finding),
+        _suggestion(finding, suggestion_fence),
+    ]
+    return f"{PREFIX}:finding:{fingerprint(finding)} -->\n" + "\n\n".join(filter(None, parts)) + "\n"
+
+
+def fingerprint_in(body: str) -> str | None:
+    return match[1] if (match := _MARKER.match(body)) else None
+
+
+def _suggestion(finding: Finding, fence: str | None) -> str:
+    line = finding.replacement
+    if line is None or finding.side == "old" or len(line) > _LONGEST_SUGGESTION:
+        return ""
+    # One click commits it, so it is offered only where making it inert changed nothing.
+    exact = inert.block(line).split("\n")[1:-1] == [line]
+    return inert.block(line, fence) if fence and exact else f"The line should read:\n\n{inert.block(line)}"

@@ -1,0 +1,59 @@
+"""The whole report, for programs."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from .. import secrets
+from ..domain import Finding, Report, Severity
+from ..settings import Settings
+from .headline import headline
+from .selection import dismissed, standing
+from .state import fingerprint
+
+VERSION = 1
+_CHECK = ("standard", "path", "outcome", "reason", "judged_by", "cached")
+_FINDING = ("standard", "path", "line", "side", "severity", "message", "quote", "fix", "replacement")
+_STANDARD = ("id", "title", "source", "url", "discovered")
+
+
+def render(report: Report, settings: Settings) -> str:
+    document = {
+        "version": VERSION,
+        "status": report.status,
+        "grounding": report.grounding,
+        "headline": headline(report),
+        "concealed": report.concealed,
+        "counts": {severity: report.counts.get(severity, 0) for severity in Severity},
+        "base": None if report.concealed else report.change.base,
+        "head": None if report.concealed else report.change.head,
+        "models": report.models,
+        "notices": report.notices,
+        "checks": [_pick(result, _CHECK) for result in report.results],
+        "findings": [_finding(f) | {"blocking": f.blocking, "waived": f.waived} for f in standing(report)],
+        "dismissed": [_finding(finding) | {"reason": finding.dismissed} for finding in dismissed(report)],
+        "overrides": [asdict(override) for override in report.overrides],
+        "standards": [_pick(standard, _STANDARD) for standard in report.standards.values()],
+        "readings": [asdict(reading) for reading in report.readings],
+        "walkthrough": asdict(report.walkthrough) if report.walkthrough else None,
+        "left_out": report.left_out,
+        "dropped": report.dropped,
+        "usage": asdict(report.usage),
+    }
+    return json.dumps(_scrubbed(document), indent=1) + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return _pick(finding, _FINDING) | {"fingerprint": fingerprint(finding)}
+
+
+def _pick(value: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in names}
+
+
+def _scrubbed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _scrubbed(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_scrubbed(entry) for entry in value]
+    return secrets.scrub(value) if isinstance(value, str) else value

@@ -1,0 +1,30 @@
+"""Pieces of Markdown that the comment and the inline comments share. Each has a bounded length."""
+
+from collections.abc import Iterable
+
+from ..domain import Finding, Report
+from . import inert
+from .selection import standard_of
+
+NAME, PROSE = 300, 1200  # most characters
+
+
+def standard(report: Report, id: str) -> str:
+    rule = standard_of(report, id)
+    name = inert.code(id, NAME)
+    if rule.title.strip() in ("", id):
+        name = inert.linked(name, rule.url)
+    else:
+        name = f"{inert.linked(inert.text(rule.title, NAME), rule.url)} ({name})"
+    return f"{name}, a discovered standard" if rule.discovered else name
+
+
+def explanation(finding: Finding) -> list[str]:
+    fix = inert.text(finding.fix, PROSE)
+    return [inert.text(finding.message, PROSE), f"**Fix:** {fix}" if fix else ""]
+
+
+def names(values: Iterable[str], most: int = 8) -> str:
+    distinct = list(dict.fromkeys(values))
+    listed = ", ".join(inert.code(value, NAME // 2) for value in distinct[:most])
+    return f"{listed} and {len(distinct) - most:,} more" if len(distinct) > most else listed

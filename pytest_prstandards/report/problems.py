@@ -1,0 +1,75 @@
+"""A report as one flat list, for the formats that know only messages at places in the head."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..domain import GROUNDING, WHOLE_CHANGE, Finding, Report, Severity
+from ..text import one_line, plural, printable
+from .headline import headline
+from .places import Places
+from .selection import by_cause, standard_of, unexplained_failures
+from .state import fingerprint
+
+NOT_JUDGED = "pr-standards/not-judged"
+_LONGEST = 4000
+Level = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    rule: str
+    title: str
+    path: str  # WHOLE_CHANGE where it is about no file
+    line: int | None
+    level: Level
+    severity: Severity
+    message: str
+    fingerprint: str
+    waived: bool = False
+
+
+def problems(report: Report, findings: Iterable[Finding]) -> list[Problem]:
+    """`findings`, after all else that keeps the run from passing: an empty list must mean a clean change."""
+    failures = [
+        Finding(result.standard, result.path, None, Severity.CRITICAL, "", result.reason or "This check failed.")
+        for result in unexplained_failures(report)
+    ]
+    places = Places(report)
+    blocking = (replace(finding, blocking=True) for finding in [*_gaps(report), *failures])
+    return [_problem(finding, report, places) for finding in [*blocking, *findings]]
+
+
+def _gaps(report: Report) -> list[Finding]:
+    """One for each cause of an error, at the first file that it hit."""
+    gaps = []
+    for cause, results in by_cause(report, "error").items():
+        path = next((result.path for result in results if result.standard != GROUNDING), WHOLE_CHANGE)
+        message = f"{plural(len(results), 'check')} could not be judged: {cause}"
+        gaps.append(Finding(NOT_JUDGED, path, None, Severity.IMPORTANT, "", message, identity=str(len(gaps))))
+    if report.status == "incomplete" and not gaps:
+        gaps.append(Finding(NOT_JUDGED, WHOLE_CHANGE, None, Severity.IMPORTANT, "", headline(report)))
+    return gaps
+
+
+def _problem(finding: Finding, report: Report, places: Places) -> Problem:
+    title = "Not judged" if finding.standard == NOT_JUDGED else standard_of(report, finding.standard).title
+    level: Level = "error" if finding.blocking else "note" if finding.severity is Severity.SUGGESTION else "warning"
+    parts = [
+        finding.message.strip() or title,
+        f"Removed line {finding.line}: {finding.quote.strip()}" if finding.side == "old" and finding.line else "",
+        f"Fix: {finding.fix}" if finding.fix else "",
+    ]
+    return Problem(
+        rule=one_line(finding.standard),
+        title=one_line(title, 200),
+        path=finding.path,
+        line=places.head_line(finding),
+        level=level,
+        severity=finding.severity,
+        message="\n".join(printable(part)[:_LONGEST] for part in parts if part),
+        fingerprint=fingerprint(finding),
+        waived=finding.waived,
+    )

@@ -1,0 +1,61 @@
+"""What is new, still open and fixed since the last comment."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..domain import WHOLE_CHANGE, Outcome, Report
+from .selection import worst_first
+from .state import Seen, State, fingerprint, identified, without_path
+
+
+@dataclass(frozen=True)
+class Progress:
+    state: State  # for the next comment
+    new: frozenset[str] = frozenset()  # fingerprints
+    still_open: frozenset[str] = frozenset()
+    fixed: tuple[Seen, ...] = ()
+    unknown: tuple[Seen, ...] = ()  # their checks were not judged this time
+
+
+def compare(report: Report, previous: State | None) -> Progress:
+    pairs = sorted(identified(report), key=lambda pair: worst_first(pair[1]))
+    seen = [(Seen(fingerprint(finding), finding.standard, result.path), finding) for result, finding in pairs]
+    listed = tuple(entry for entry, finding in seen if finding.dismissed is None)
+    failing = frozenset(result.key for result in report.results if result.outcome == "failed" and result.key)
+    if previous is None or report.concealed:
+        return Progress(State(report.change.head, failing, listed, complete=not report.concealed))
+
+    changed = {file.path for file in report.change.files} | {WHOLE_CHANGE}
+    known = {entry.fingerprint for entry in previous.findings}
+    present = {entry.fingerprint for entry, _ in seen}
+    arrived = {without_path(mark): mark for mark in sorted(present - known)}
+    moved = {
+        entry.fingerprint: arrived[without_path(entry.fingerprint)]
+        for entry in previous.findings
+        if entry.path not in changed and without_path(entry.fingerprint) in arrived
+    }
+    gone = [entry for entry in previous.findings if entry.fingerprint not in present and entry.fingerprint not in moved]
+    fixed, unknown = _explain(gone, report, changed, same_commit=previous.head == report.change.head)
+    now_open = frozenset(entry.fingerprint for entry, f in seen if f.dismissed is None and not f.waived)
+    still_open = now_open & (known | set(moved.values()))
+    new = now_open - still_open if previous.complete else frozenset()
+    return Progress(State(report.change.head, failing, listed + unknown), new, still_open, fixed, unknown)
+
+
+def _explain(
+    gone: list[Seen], report: Report, changed: set[str], same_commit: bool
+) -> tuple[tuple[Seen, ...], tuple[Seen, ...]]:
+    """Those that were fixed, and those of which this run cannot tell."""
+    outcomes: dict[tuple[str, str], Outcome] = {(r.standard, r.path): r.outcome for r in report.results}
+    cut_short = bool(report.left_out) or report.grounding == "incomplete"
+    fixed, unknown = [], []
+    for entry in gone:
+        outcome = outcomes.get((entry.standard, entry.path))
+        judged = outcome in ("passed", "failed", "waived")
+        # Without a push, only a title or a description can have been put right.
+        if entry.path not in changed or (judged and (entry.path == WHOLE_CHANGE or not same_commit)):
+            fixed.append(entry)
+        elif not judged and (outcome or cut_short):
+            unknown.append(entry)
+    return tuple(fixed), tuple(unknown)

@@ -1,0 +1,51 @@
+"""Which parts of a report are shown, and in what order."""
+
+from collections import defaultdict
+
+from ..domain import CONFIG, GROUNDING, Finding, Outcome, Report, Result, Severity, Standard
+from ..settings import Settings
+from .state import identified
+
+_RANK = {severity: rank for rank, severity in enumerate(Severity)}
+_BUILT_IN = {CONFIG: "Settings, standards and waivers must load", GROUNDING: "Required standards must be read"}
+
+
+def shown(report: Report, settings: Settings) -> tuple[list[Finding], int]:
+    """The open findings to show, the worst first, and how many `min-severity` and `max-findings` hide."""
+    still_open = [finding for finding in standing(report) if not finding.waived]
+    blocking = [finding for finding in still_open if finding.blocking]
+    others = [f for f in still_open if not f.blocking and f.severity.reaches(settings.min_severity)]
+    visible = blocking + others[: max(settings.max_findings - len(blocking), 0)]
+    return visible, len(still_open) - len(visible)
+
+
+def standing(report: Report) -> list[Finding]:
+    """All that were not dismissed, the worst first."""
+    return sorted((finding for _, finding in identified(report) if finding.dismissed is None), key=worst_first)
+
+
+def dismissed(report: Report) -> list[Finding]:
+    return sorted((finding for _, finding in identified(report) if finding.dismissed is not None), key=worst_first)
+
+
+def worst_first(finding: Finding) -> tuple[bool, bool, int, str, int]:
+    return not finding.blocking, finding.waived, _RANK[finding.severity], finding.path, finding.line or 0
+
+
+def unexplained_failures(report: Report) -> list[Result]:
+    """Failed checks without a finding to show for it: built-in ones, and all in a concealed report."""
+    return [r for r in report.results if r.outcome == "failed" and not any(f.blocking for f in r.findings)]
+
+
+def by_cause(report: Report, outcome: Outcome) -> dict[str, list[Result]]:
+    """The checks that ended so, under their reason, the commonest first."""
+    groups = defaultdict(list)
+    for result in report.results:
+        if result.outcome == outcome:
+            groups[result.reason or "No reason is shown."].append(result)
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+def standard_of(report: Report, id: str) -> Standard:
+    """Built-in checks and opaque ids get one that has only a title."""
+    return report.standards.get(id) or Standard(id, _BUILT_IN.get(id, id), text="", source="")

@@ -1,0 +1,107 @@
+"""How we know our comments and findings again, and what one comment passes on to the next."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import re
+import zlib
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ..domain import Finding, Report, Result
+from ..settings import Settings
+from ..text import slug
+from .places import Places
+
+PREFIX = "<!-- pr-standards"
+_STATE = re.compile(rf"{PREFIX}:report[^\n]*\n{PREFIX}:state:1 ([A-Za-z0-9+/=]+) -->")
+_MOST_ENCODED, _MOST_DECODED, _MOST_ENTRIES = 15_000, 1_000_000, 1024
+_OLD_DEFAULT_TITLE = "Automated Standards Validation"
+_PATH_DIGITS = 8  # A fingerprint starts with this many for the path, so the rest still matches in a moved file.
+
+
+class Seen(NamedTuple):
+    fingerprint: str
+    standard: str
+    path: str  # of its check
+
+
+@dataclass(frozen=True)
+class State:
+    head: str | None
+    failing: frozenset[str] = frozenset()  # `Result.key` of the checks that failed
+    findings: tuple[Seen, ...] = ()
+    complete: bool = True  # False where not every finding is listed
+
+
+def marker(settings: Settings) -> str:
+    names = [(name or "").lower() for name in (settings.stage, settings.comment_title)]
+    if not any(names):
+        return f"{PREFIX}:report -->"
+    return f"{PREFIX}:report:{slug(' '.join(names))[:40]}:{_digest(names)[:8]} -->"
+
+
+def is_report(body: str, settings: Settings) -> bool:
+    """Whether `body` starts with our marker for this title, or with that of usable-pr-validator."""
+    if body.startswith(marker(settings)):
+        return True
+    if settings.stage and not settings.comment_title:
+        return False
+    old_title = (settings.comment_title or _OLD_DEFAULT_TITLE).encode(errors="replace")[:200].lower()
+    return body.startswith(f"<!-- usable-pr-validator:{re.sub(rb'[^a-z0-9]+', b'-', old_title).decode()} -->")
+
+
+def embed(state: State) -> str:
+    """The comment's second line. A state too big for it keeps its first findings."""
+    most = _MOST_ENTRIES
+    while True:
+        complete = state.complete and len(state.findings) <= most
+        data = json.dumps([state.head, sorted(state.failing)[:most], state.findings[:most], complete]).encode()
+        encoded = base64.b64encode(zlib.compress(data)).decode()
+        if len(encoded) <= _MOST_ENCODED and len(data) <= _MOST_DECODED:
+            return f"{PREFIX}:state:1 {encoded} -->"
+        most = most * 3 // 4
+
+
+def parse(body: str) -> State | None:
+    """None for a comment without a state, or with a damaged one."""
+    if not (match := _STATE.match(body)):
+        return None
+    try:
+        data = zlib.decompressobj().decompress(base64.b64decode(match[1]), _MOST_DECODED)
+        head, failing, findings, complete = json.loads(data)
+        seen = tuple(Seen(*map(str, entry)) for entry in findings)
+        return State(str(head) if head else None, frozenset(map(str, failing)), seen, bool(complete))
+    except (ValueError, TypeError, RecursionError, zlib.error):
+        return None
+
+
+def fingerprint(finding: Finding) -> str:
+    """The same from push to push. Identical lines differ once `identified` has seen them."""
+    what = (finding.standard, finding.side, finding.identity or finding.quote.strip())
+    return _digest(finding.path)[:_PATH_DIGITS] + _digest(what)[:16]
+
+
+def without_path(fingerprint: str) -> str:
+    return fingerprint[_PATH_DIGITS:]
+
+
+def identified(report: Report) -> list[tuple[Result, Finding]]:
+    """Every finding with its check. Its identity is the code's own line, since a model may quote any part of it."""
+    places = Places(report)
+    repeats: Counter[object] = Counter()
+    pairs = []
+    for result in report.results:
+        for finding in result.findings:
+            line = places.text_and_turn(finding) or " ".join(finding.quote.split())
+            alike = (finding.standard, finding.path, finding.side, line)
+            pairs.append((result, replace(finding, identity=ascii((line, repeats[alike])))))
+            repeats[alike] += 1
+    return pairs
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()
