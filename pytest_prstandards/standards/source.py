@@ -1,0 +1,59 @@
+"""What the sources of standards share."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from ..domain import Library, Reading, SetupError, Tree
+from ..http import HttpError
+from ..text import one_line
+
+
+class Source(Protocol):
+    """A place outside the repository that holds standards or their context."""
+
+    @property
+    def name(self) -> str:
+        """Names it in the report when it fails."""
+
+    async def read(self) -> Library:
+        """All that it holds, or HttpError or SetupError: never just a part."""
+
+
+async def attempt(source: Source) -> Library:
+    try:
+        return await source.read()
+    except (HttpError, SetupError) as error:
+        return failed(source.name, f"{source.name}: {error}")
+
+
+def failed(name: str, error: str) -> Library:
+    return Library(readings=(Reading(name, error=one_line(error)),))
+
+
+def combined(parts: Iterable[Library]) -> Library:
+    parts = list(parts)
+    return Library(
+        standards=tuple(standard for part in parts for standard in part.standards),
+        readings=tuple({reading.name: reading for part in parts for reading in part.readings}.values()),
+        workspace_prompt="".join(part.workspace_prompt for part in parts),
+        context=tuple(document for part in parts for document in part.context),
+        notices=tuple(dict.fromkeys(notice for part in parts for notice in part.notices)),
+        broken={path: why for part in parts for path, why in part.broken.items()},
+    )
+
+
+def repository_path(typed: str) -> str:
+    return posixpath.normpath(typed.replace("\\", "/")).lstrip("/")
+
+
+def read_file(tree: Tree, path: str) -> str:
+    if (text := tree.read(path)) is None:
+        raise SetupError("it is missing, or links to nothing inside the repository: add it, or correct the path")
+    return text
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few of `names`, for a notice."""
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return ", ".join(one_line(name, 100) for name in names[:3]) + more
