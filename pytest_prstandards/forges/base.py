@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from ..domain import PullRequest
+from ..domain import PullRequest, Side
+
+StatusState = Literal["success", "failure", "error"]
 
 
 @dataclass(frozen=True)
 class CI:
     name: str
     pull: PullRequest | None = None  # on a comment event it has a number, but no commits
-    forge: Literal["github", "gitlab", "gitea"] | None = None
+    forge: str | None = None  # a key of `registry.FORGES`
     repository: str = ""  # owner/name
     api_url: str = ""
     file_url: str | None = None  # as in Report.file_url
@@ -20,6 +23,10 @@ class CI:
     comment_id: int | None = None  # of the new comment that started this job
     history_advice: str = ""  # what to change in this system to get the whole history
     key_advice: str = ""  # why this job has no secrets (a fork, Dependabot), and the fix
+    job_url: str = ""
+    native: bool = False  # it is the forge's own CI
+    read_only: bool = False  # by default its token cannot write: a fork, Dependabot
+    queued: bool = False  # the head is a merge queue's commit, not the pull request's own
 
 
 @dataclass(frozen=True)
@@ -30,11 +37,25 @@ class Comment:
     url: str = ""
     edited: bool = False
     by_bot: bool = False
-    changed_at: str = ""  # the forge's `updated_at`, in ISO 8601
+
+
+@dataclass(frozen=True)
+class LineComment:
+    path: str
+    old_path: str
+    side: Side
+    line: int
+    body: str
 
 
 class Forge(Protocol):
     """One pull request on one forge. Every method raises HttpError, which names a missing permission."""
+
+    ci: CI
+    suggestion_fence: str | None  # the info string of a one-click suggestion
+
+    def allow_time(self, seconds: float) -> None:
+        """Leave at least this long for requests, even if the run's deadline has passed."""
 
     async def login(self) -> str:
         """The account that our comments appear under."""
@@ -50,10 +71,18 @@ class Forge(Protocol):
 
     async def edit(self, comment: Comment, body: str) -> None: ...
 
+    async def line_comments(self) -> list[Comment]:
+        """Those on lines of the diff, outdated ones included."""
+
+    async def review(self, head: str, summary: str, comments: Sequence[LineComment]) -> int:
+        """Add these as one review, and count those that the forge could place. A retry adds none twice."""
+
+    async def set_status(self, head: str, context: str, state: StatusState, description: str) -> None: ...
+
     async def can_write(self, login: str) -> bool:
         """False also where the forge cannot tell."""
 
     async def react(self, comment: Comment) -> None: ...
 
-    async def rerun_failed_jobs(self, head: str) -> bool:
-        """Start the failed standards job of this commit again. False where the forge has no way to."""
+    async def rerun_failed_jobs(self, head: str, context: str) -> bool:
+        """Start the failed job that posted the status `context` on this commit again. False where it cannot."""

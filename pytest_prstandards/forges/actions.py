@@ -1,0 +1,87 @@
+"""GitHub Actions, and Gitea's and Forgejo's, which send the same events."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..domain import PullRequest, SetupError
+from .base import CI
+from .github import read_pull
+from .registry import on_forge
+
+FORK_ADVICE = "A pull request from a fork gets no secrets: judge it in a `pull_request_target` workflow."
+DEPENDABOT_ADVICE = (
+    "Dependabot gets no Actions secrets: add the key under Settings > Secrets and variables > Dependabot."
+)
+
+
+def actions(env: Mapping[str, str]) -> CI:
+    api_url, repository = env["GITHUB_API_URL"].rstrip("/"), env["GITHUB_REPOSITORY"]
+    is_gitea = bool(env["GITEA_ACTIONS"] or env["FORGEJO_ACTIONS"] or api_url.endswith("/api/v1"))
+    server = env["GITHUB_SERVER_URL"].rstrip("/") or _server_of(api_url, is_gitea)
+    run = env["GITHUB_RUN_NUMBER" if is_gitea else "GITHUB_RUN_ID"]
+    ci = CI(
+        "Gitea Actions" if is_gitea else "GitHub Actions",
+        api_url=api_url,
+        history_advice="set `fetch-depth: 0` on the checkout step",
+        job_url=f"{server}/{repository}/actions/runs/{run}" if run else "",
+        native=True,
+    )
+    ci = _with_event(ci, env)
+    return on_forge(ci, "gitea" if is_gitea else "github", server, repository) if server and repository else ci
+
+
+def _server_of(api_url: str, is_gitea: bool) -> str:
+    if api_url.endswith(("/api/v1", "/api/v3")):
+        return api_url.rsplit("/", 2)[0]
+    return "" if is_gitea else "https://github.com"
+
+
+def _with_event(ci: CI, env: Mapping[str, str]) -> CI:
+    if not (path := env["GITHUB_EVENT_PATH"]):
+        return ci
+    try:
+        return _read_event(ci, json.loads(Path(path).read_bytes()), env)
+    except OSError as error:
+        advice = "In a container, mount that file, or unset the variable and pass --pr-base and --pr-head."
+        raise SetupError(f"Cannot read GITHUB_EVENT_PATH ({path}): {error.strerror}. {advice}") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise SetupError(f"GITHUB_EVENT_PATH ({path}) does not hold the JSON of an event.") from None
+
+
+def _read_event(ci: CI, event: Any, env: Mapping[str, str]) -> CI:
+    if group := event.get("merge_group"):
+        return _queued(ci, group)
+    if issue := event.get("issue"):
+        if issue.get("pull_request") is None:
+            return ci
+        is_new = event.get("comment") and event.get("action", "created") == "created"
+        return replace(ci, pull=read_pull(issue), comment_id=int(event["comment"]["id"]) if is_new else None)
+    if not event.get("pull_request"):
+        return ci
+    pull = read_pull({"number": event.get("number"), **event["pull_request"]})
+    advice = _why_no_secrets(pull, env)
+    return replace(ci, pull=pull, key_advice=advice, read_only=bool(advice))
+
+
+def _queued(ci: CI, group: Any) -> CI:
+    """The queue's branch is named after the pull request, whose waivers must hold in the queue too."""
+    number = re.search(r"/pr-(\d+)-[0-9a-f]+$", group.get("head_ref") or "")
+    pull = PullRequest(
+        number=int(number[1]) if number else None,
+        base_branch=(group.get("base_ref") or "").removeprefix("refs/heads/"),
+        base_sha=group["base_sha"],
+        head_sha=group["head_sha"],
+    )
+    return replace(ci, pull=pull, pull_ref=group.get("head_ref") or group["head_sha"], queued=True)
+
+
+def _why_no_secrets(pull: PullRequest, env: Mapping[str, str]) -> str:
+    if env["GITHUB_ACTOR"] == "dependabot[bot]":
+        return DEPENDABOT_ADVICE
+    return FORK_ADVICE if pull.from_fork and env["GITHUB_EVENT_NAME"] != "pull_request_target" else ""

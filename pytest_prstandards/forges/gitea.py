@@ -1,0 +1,117 @@
+"""Gitea and Forgejo, whose API is GitHub's with the differences below."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from typing import Any, ClassVar
+from urllib.parse import quote
+
+import httpx
+
+from ..http import HttpError
+from .base import CI, Comment, LineComment
+from .github import GitHub, read_comment
+
+_GITHUB_TOKEN_PREFIXES = ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_")
+
+
+class Gitea(GitHub):
+    name = "Gitea"
+    hosts = ("codeberg.org", "gitea.com")
+    pull_url = r"(?P<server>https?://.+)/(?P<repository>[^/]+/[^/]+)/pulls/(?P<number>\d+)"
+    file_path = "/src/commit/{commit}/{path}"
+    suggestion_fence = None
+    permissions: ClassVar[dict[str, str]] = {
+        "login": "the scope `read:user`",
+        "pull": "the scope `write:repository`",
+        "comment": "the scope `write:issue`",
+        "review": "the scope `write:repository`",
+        "status": "the scope `write:repository` and write access",
+        "access": "the scope `write:repository`",
+    }
+
+    @staticmethod
+    def api_url(server: str) -> str:
+        return f"{server}/api/v1"
+
+    @staticmethod
+    def token_variables(ci: CI) -> tuple[str, ...]:
+        """In Gitea Actions the job's token also goes by GitHub's name, but so may a real token for GitHub."""
+        is_githubs = os.environ.get("GITHUB_TOKEN", "").strip().startswith(_GITHUB_TOKEN_PREFIXES)
+        return ("GITEA_TOKEN", "FORGEJO_TOKEN", *(["GITHUB_TOKEN"] if ci.native and not is_githubs else []))
+
+    def _headers(self) -> dict[str, str]:
+        return {"Authorization": f"token {self._token}", "Accept": "application/json"}
+
+    def _page(self, number: int) -> dict[str, int]:
+        return {"limit": 50, "page": number}
+
+    def _has_more(self, response: httpx.Response, on_page: int, so_far: int) -> bool:
+        total = response.headers.get("x-total-count", "")
+        return on_page > 0 and total.isdecimal() and so_far < int(total)
+
+    async def _ask_login(self) -> str:
+        response = await self._http.retry(self._ask_user)
+        if response.is_success:
+            return self._read(response, lambda user: str(user["login"]))
+        return "forgejo-actions" if os.environ.get("FORGEJO_ACTIONS") else "gitea-actions"
+
+    async def _ask_user(self) -> httpx.Response:
+        """A refusal that names no scope is that of a job's token, which belongs to the user for Actions."""
+        response = await self._http.send("GET", f"{self.ci.api_url}/user", headers=self._headers())
+        if response.is_success or (self.ci.native and response.status_code == 403 and "scope" not in response.text):
+            return response
+        raise self._failure(response, "login")
+
+    async def _list_comments(self) -> list[Comment]:
+        return await self._all(f"issues/{self.number}/comments", "comment")
+
+    async def _all(self, path: str, needs: str) -> list[Comment]:
+        """These lists have no pages."""
+        return await self._get(self._url(path), needs, lambda comments: [read_comment(each) for each in comments])
+
+    async def _list_line_comments(self) -> list[Comment]:
+        path = f"pulls/{self.number}/reviews"
+        reviews = await self._list(self._url(path), "review", lambda review: (review["id"], review["comments_count"]))
+        lists = await asyncio.gather(*(self._all(f"{path}/{id}/comments", "review") for id, count in reviews if count))
+        return [comment for comments in lists for comment in comments]
+
+    def _place(self, comment: LineComment) -> dict[str, object]:
+        return {"path": comment.path, "body": comment.body, f"{comment.side}_position": comment.line}
+
+    def _job_link(self) -> str | None:
+        return self.ci.job_url
+
+    async def can_write(self, login: str) -> bool:
+        """Only a repository's admin may ask directly, and that answer leaves out access through a team."""
+        with self._unless(403):
+            if await super().can_write(login):
+                return True
+        try:
+            teams = await self._get(self._url("teams"), "access", _writing_teams)
+        except HttpError as error:
+            if error.status not in (403, 404, 405):
+                raise
+            # Without teams (405: a person's repository), exactly the writers can be assigned.
+            return error.status == 405 and login in await self._assignees()
+        return any(await asyncio.gather(*(self._is_member(team, login) for team in teams)))
+
+    async def _assignees(self) -> list[str]:
+        return await self._get(self._url("assignees"), "access", lambda users: [user["login"] for user in users])
+
+    async def _is_member(self, team: int, login: str) -> bool:
+        with self._unless(403, 404):
+            await self._request("GET", f"{self.ci.api_url}/teams/{team}/members/{quote(login, safe='')}", "access")
+            return True
+        return False
+
+    async def rerun_failed_jobs(self, head: str, context: str) -> bool:
+        return False
+
+
+def _writing_teams(teams: Any) -> list[int]:
+    def access(team: Any) -> object:
+        return (team.get("units_map") or {}).get("repo.code", team["permission"])
+
+    return [int(team["id"]) for team in teams if access(team) in ("write", "admin", "owner")]

@@ -1,0 +1,231 @@
+"""GitHub, with Enterprise."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, ClassVar, NamedTuple
+from urllib.parse import quote, urlsplit
+
+import httpx
+
+from ..domain import PullRequest
+from ..http import HttpError, retry_after
+from .base import CI, Comment, LineComment, StatusState
+from .rest import RestForge
+
+SECONDARY_LIMIT_WAIT = 60
+
+
+class _Job(NamedTuple):
+    id: int
+    failed: bool
+    runner: str
+    started: str  # All times are UTC in one format, so they compare as text.
+    completed: str
+
+
+class GitHub(RestForge):
+    name = "GitHub"
+    hosts: ClassVar[tuple[str, ...]] = ("github.com",)
+    pull_url = r"(?P<server>https?://[^/]+)/(?P<repository>[^/]+/[^/]+)/pull/(?P<number>\d+)"
+    file_path = "/blob/{commit}/{path}"
+    pull_ref = "refs/pull/{number}/head"
+    suggestion_fence: str | None = "suggestion"
+    permissions: ClassVar[dict[str, str]] = {
+        "login": "`metadata: read`",
+        "pull": "`pull-requests: write`",
+        "comment": "`pull-requests: write`",
+        "review": "`pull-requests: write`",
+        "status": "`statuses: write`",
+        "access": "`metadata: read`",
+        "rerun": "`actions: write`",
+    }
+
+    @staticmethod
+    def api_url(server: str) -> str:
+        host = urlsplit(server).netloc
+        return f"https://api.{host}" if _is_hosted(server) else f"{server}/api/v3"
+
+    @staticmethod
+    def token_variables(ci: CI) -> tuple[str, ...]:
+        """Outside Actions these follow `gh`: a token for github.com is not one for an Enterprise Server."""
+        if ci.native or _is_hosted(ci.api_url):
+            return ("GITHUB_TOKEN", "GH_TOKEN")
+        return ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+
+    def _headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._token}", "Accept": "application/vnd.github+json"}
+
+    def _url(self, path: str) -> str:
+        return f"{self.ci.api_url}/repos/{self.ci.repository}/{path}"
+
+    def _failure(self, response: httpx.Response, needs: str) -> HttpError:
+        if (wait := _rate_limit_wait(response)) is None:
+            return super()._failure(response, needs)
+        message = f"{self.name}'s rate limit is reached: run the job again in {max(1, round(wait / 60))} min"
+        return HttpError(message, status=429, retryable=True, wait=wait)
+
+    async def _ask_login(self) -> str:
+        with self._unless(403):
+            return await self._get(f"{self.ci.api_url}/user", "login", lambda user: str(user["login"]))
+        return await self._app_login()
+
+    async def _app_login(self) -> str:
+        """An installation token, such as that of Actions, may not ask `/user`."""
+        url = self.ci.api_url.removesuffix("/v3") + "/graphql"
+        try:
+            response = await self._request("POST", url, "login", json={"query": "{viewer{login}}"})
+            app: str = self._read(response, lambda reply: reply["data"]["viewer"]["login"].removesuffix("[bot]"))
+        except HttpError as error:
+            if error.retryable or not self.ci.native:
+                raise
+            app = "github-actions"
+        return f"{app}[bot]"
+
+    async def pull_request(self) -> PullRequest:
+        if self.ci.pull and not self.number:
+            return self.ci.pull
+        return await self._get(self._url(f"pulls/{self.number}"), "pull", read_pull)
+
+    async def _list_comments(self) -> list[Comment]:
+        return await self._list(self._url(f"issues/{self.number}/comments"), "comment", read_comment)
+
+    async def _add_comment(self, body: str) -> Comment:
+        response = await self._send("POST", self._url(f"issues/{self.number}/comments"), "comment", json={"body": body})
+        return self._read(response, read_comment)
+
+    async def edit(self, comment: Comment, body: str) -> None:
+        await self._request("PATCH", self._url(f"issues/comments/{comment.id}"), "comment", json={"body": body})
+
+    async def react(self, comment: Comment) -> None:
+        url = self._url(f"issues/comments/{comment.id}/reactions")
+        await self._request("POST", url, "comment", json={"content": "eyes"})
+
+    async def _list_line_comments(self) -> list[Comment]:
+        return await self._list(self._url(f"pulls/{self.number}/comments"), "review", read_comment)
+
+    async def review(self, head: str, summary: str, comments: Sequence[LineComment]) -> int:
+        pull = self._url(f"pulls/{self.number}")
+        places = [self._place(comment) for comment in comments]
+        review = {"commit_id": head, "event": "COMMENT", "body": summary, "comments": places}
+        if await self._comment_on_lines(f"{pull}/reviews", review, comments[0], 422):
+            return len(comments)
+        # One line outside the forge's diff rejects the whole review, and the answer does not say which.
+        placed = 0
+        for comment, place in zip(comments, places, strict=True):
+            placed += await self._comment_on_lines(f"{pull}/comments", {"commit_id": head, **place}, comment, 422)
+        return placed
+
+    def _place(self, comment: LineComment) -> dict[str, object]:
+        side = "RIGHT" if comment.side == "new" else "LEFT"
+        return {"path": comment.path, "body": comment.body, "line": comment.line, "side": side}
+
+    async def set_status(self, head: str, context: str, state: StatusState, description: str) -> None:
+        status = {"state": state, "context": context, "description": description, "target_url": self._job_link()}
+        await self._request("POST", self._url(f"statuses/{head}"), "status", json=status)
+
+    def _job_link(self) -> str | None:
+        """A job cannot learn its own id, so the link names its runner, which `rerun_failed_jobs` looks for."""
+        runner = os.environ.get("RUNNER_NAME") if self.ci.native else None
+        return f"{self.ci.job_url}#runner={quote(runner)}" if self.ci.job_url and runner else self.ci.job_url or None
+
+    async def can_write(self, login: str) -> bool:
+        with self._unless(404):
+            url = self._url(f"collaborators/{quote(login, safe='')}/permission")
+            return await self._get(url, "access", lambda reply: reply["permission"] in ("owner", "admin", "write"))
+        return False
+
+    async def rerun_failed_jobs(self, head: str, context: str) -> bool:
+        # Only a comment's job reruns, and only a pull request's job is rerun, so there can be no loop.
+        if self.ci.comment_id is None:
+            return False
+        runs, statuses = await asyncio.gather(self._failed_runs(head), self._statuses(head, context))
+        jobs = await asyncio.gather(*(self._failed_gate_jobs(run, statuses) for run in runs))
+        for found in filter(None, jobs):  # GitHub takes one rerun at a time in a run.
+            await self._send("POST", self._url(f"actions/jobs/{found[0]}/rerun"), "rerun", json={})
+        return any(jobs)
+
+    async def _failed_runs(self, head: str) -> list[int]:
+        def read(run: Any) -> int | None:
+            failed = run["event"] in ("pull_request", "pull_request_target") and run["conclusion"] == "failure"
+            return int(run["id"]) if failed else None
+
+        runs = await self._list(self._url("actions/runs"), "rerun", read, "workflow_runs", head_sha=head)
+        return [run for run in runs if run]
+
+    async def _statuses(self, head: str, context: str) -> list[tuple[str, str]]:
+        """The link and the time of each status that this gate has posted."""
+
+        def read(status: Any) -> tuple[str, str, str]:
+            return status["context"], status["target_url"] or "", status["created_at"]
+
+        statuses = await self._list(self._url(f"commits/{head}/statuses"), "status", read)
+        return [(link, posted) for name, link, posted in statuses if name == context]
+
+    async def _failed_gate_jobs(self, run: int, statuses: list[tuple[str, str]]) -> list[int]:
+        """The gate's job is the one that was on the status's runner when the status was posted."""
+        link = re.compile(rf"/actions/runs/{run}(?:#runner=(.*))?$")
+        posts = [(match[1], posted) for url, posted in statuses if (match := link.search(url))]
+        jobs = await self._list(self._url(f"actions/runs/{run}/jobs"), "rerun", _read_job, "jobs") if posts else []
+        for runner, posted in posts:
+            there = [job for job in jobs if runner in (None, job.runner) and job.started <= posted <= job.completed]
+            if len(there) == 1:
+                return [job.id for job in there if job.failed]
+        return []
+
+
+def read_pull(pull: Any) -> PullRequest:
+    """From the API or from an event."""
+    base, head = pull.get("base") or {}, pull.get("head") or {}
+    base_repository, head_repository = ((end.get("repo") or {}).get("full_name") for end in (base, head))
+    return PullRequest(
+        number=int(pull["number"]),
+        title=pull.get("title") or "",
+        description=pull.get("body") or "",
+        author=(pull.get("user") or {}).get("login") or "",
+        url=pull.get("html_url") or "",
+        labels=tuple(label["name"] for label in pull.get("labels") or ()),
+        base_branch=base.get("ref") or "",
+        head_branch=head.get("ref") or "",
+        base_sha=base.get("sha") or "",
+        head_sha=head.get("sha") or "",
+        from_fork=base_repository is not None and head_repository != base_repository,  # A deleted fork is null.
+    )
+
+
+def read_comment(comment: Any) -> Comment:
+    user = comment["user"] or {"login": "ghost"}
+    return Comment(
+        id=int(comment["id"]),
+        author=user["login"],
+        body=comment.get("body") or "",
+        url=comment.get("html_url") or "",
+        edited=comment.get("updated_at") != comment.get("created_at"),
+        by_bot=user.get("type") == "Bot" or user.get("id") == -2,  # The latter is Gitea's user for Actions.
+    )
+
+
+def _read_job(job: Any) -> _Job:
+    runner = quote(job.get("runner_name") or "")
+    return _Job(int(job["id"]), job["conclusion"] == "failure", runner, job["started_at"], job["completed_at"] or "")
+
+
+def _is_hosted(url: str) -> bool:
+    return f".{urlsplit(url).netloc}".endswith((".github.com", ".ghe.com"))
+
+
+def _rate_limit_wait(response: httpx.Response) -> float | None:
+    """None if this is no rate limit. GitHub reports one as 403 or as 429."""
+    if response.status_code not in (403, 429):
+        return None
+    if (wait := retry_after(response.headers)) is not None:
+        return wait
+    if response.headers.get("x-ratelimit-remaining") == "0":
+        with suppress(KeyError, ValueError):
+            return max(0.0, int(response.headers["x-ratelimit-reset"]) - time.time()) + 1
+    return SECONDARY_LIMIT_WAIT if response.status_code == 429 or "rate limit" in response.text.lower() else None

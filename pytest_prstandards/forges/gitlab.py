@@ -1,0 +1,180 @@
+"""GitLab."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple
+from urllib.parse import quote
+
+from ..domain import PullRequest
+from ..http import Http, HttpError
+from .base import CI, Comment, LineComment, StatusState
+from .rest import RestForge
+
+DEVELOPER = 30
+_BOT = re.compile(r"(project|group)_\d+_bot|service_account_")
+_EDITORS = """query($project: ID!, $iid: String!, $after: String) {
+  project(fullPath: $project) { mergeRequest(iid: $iid) { notes(after: $after) {
+    nodes { id lastEditedBy { id } } pageInfo { hasNextPage endCursor } } } } }"""
+
+
+class _Note(NamedTuple):
+    comment: Comment
+    author_id: int
+    on_line: bool
+    hidden: bool  # an event, or a note that not every reader of our reply may see
+
+
+class GitLab(RestForge):
+    name = "GitLab"
+    hosts = ("gitlab.com",)
+    pull_url = r"(?P<server>https?://[^/]+)/(?P<repository>.+?)(?:/-)?/merge_requests/(?P<number>\d+)"
+    file_path = "/-/blob/{commit}/{path}"
+    pull_ref = "refs/merge-requests/{number}/head"
+    suggestion_fence = "suggestion:-0+0"
+    permissions: ClassVar[dict[str, str]] = {
+        **dict.fromkeys(("login", "pull", "comment", "review", "access"), "the scope `api` and the Reporter role"),
+        "status": "the scope `api` and the Developer role",
+    }
+
+    def __init__(self, ci: CI, http: Http, token: str) -> None:
+        super().__init__(ci, http, token)
+        self._project = f"{ci.api_url}/projects/{quote(ci.repository, safe='')}"
+        self._merge_request = f"{self._project}/merge_requests/{self.number}"
+        self._user_ids: dict[str, int] = {}
+
+    @staticmethod
+    def api_url(server: str) -> str:
+        return f"{server}/api/v4"
+
+    @staticmethod
+    def token_variables(ci: CI) -> tuple[str, ...]:
+        return ("GITLAB_TOKEN",)
+
+    def _headers(self) -> dict[str, str]:
+        return {"PRIVATE-TOKEN": self._token}
+
+    async def _ask_login(self) -> str:
+        return await self._get(f"{self.ci.api_url}/user", "login", lambda user: str(user["username"]))
+
+    async def pull_request(self) -> PullRequest:
+        return await self._get(self._merge_request, "pull", _read_merge_request)
+
+    async def _list_comments(self) -> list[Comment]:
+        comments = [note.comment for note in await self._notes() if not note.on_line]
+        # A reaction, ours too, moves a note's `updated_at`. Only GraphQL tells that from an edit.
+        unedited = await self._unedited() if any(comment.edited for comment in comments) else set()
+        return [replace(comment, edited=False) if comment.id in unedited else comment for comment in comments]
+
+    async def _list_line_comments(self) -> list[Comment]:
+        return [note.comment for note in await self._notes() if note.on_line]
+
+    async def _notes(self) -> list[_Note]:
+        url = f"{self._merge_request}/notes"
+        notes = await self._list(url, "comment", self._read_note, sort="asc", order_by="created_at")
+        self._user_ids.update((note.comment.author, note.author_id) for note in notes)
+        return [note for note in notes if not note.hidden]
+
+    def _read_note(self, note: Any) -> _Note:
+        author, page = note["author"], self.ci.pull.url if self.ci.pull else ""
+        comment = Comment(
+            id=int(note["id"]),
+            author=author["username"],
+            body=note["body"] or "",
+            url=page and f"{page}#note_{note['id']}",
+            edited=note.get("updated_at") != note.get("created_at"),
+            by_bot=bool(author.get("bot") or _BOT.match(author["username"])),
+        )
+        hidden = bool(note.get("system") or note.get("internal"))
+        return _Note(comment, int(author["id"]), note.get("type") == "DiffNote", hidden)
+
+    async def _unedited(self) -> set[int]:
+        """The notes that are known not to have been edited."""
+        url = self.ci.api_url.removesuffix("/v4") + "/graphql"
+        unedited: set[int] = set()
+        after = None
+        with suppress(HttpError):
+            while True:
+                variables = {"project": self.ci.repository, "iid": str(self.number), "after": after}
+                response = await self._request("POST", url, "comment", json={"query": _EDITORS, "variables": variables})
+                ids, after = self._read(response, _read_unedited)
+                unedited.update(ids)
+                if not after:
+                    break
+        return unedited
+
+    async def _add_comment(self, body: str) -> Comment:
+        response = await self._send("POST", f"{self._merge_request}/notes", "comment", json={"body": body})
+        return self._read(response, self._read_note).comment
+
+    async def edit(self, comment: Comment, body: str) -> None:
+        await self._request("PUT", f"{self._merge_request}/notes/{comment.id}", "comment", json={"body": body})
+
+    async def react(self, comment: Comment) -> None:
+        with self._unless(404):  # This is how a repeat is answered.
+            url = f"{self._merge_request}/notes/{comment.id}/award_emoji"
+            await self._request("POST", url, "comment", json={"name": "eyes"})
+
+    async def review(self, head: str, summary: str, comments: Sequence[LineComment]) -> int:
+        commits = await self._get(self._merge_request, "pull", lambda request: dict(request["diff_refs"] or {}))
+        if commits.get("head_sha") != head:  # GitLab has not made this push's diff yet.
+            return 0
+        few_at_a_time = asyncio.Semaphore(5)
+
+        async def discuss(comment: LineComment) -> bool:
+            paths = {"old_path": comment.old_path, "new_path": comment.path}
+            position = {"position_type": "text", **commits, **paths, f"{comment.side}_line": comment.line}
+            async with few_at_a_time:
+                payload = {"body": comment.body, "position": position}
+                return await self._comment_on_lines(f"{self._merge_request}/discussions", payload, comment, 400)
+
+        return sum(await asyncio.gather(*map(discuss, comments)))
+
+    async def set_status(self, head: str, context: str, state: StatusState, description: str) -> None:
+        status = {"state": "success" if state == "success" else "failed", "name": context, "description": description}
+        if self.ci.job_url:
+            status["target_url"] = self.ci.job_url
+        # A merged results pipeline belongs to another commit, and a fork's pipeline to another project.
+        pipeline_is_for = (os.environ.get("CI_COMMIT_SHA"), os.environ.get("CI_PROJECT_PATH"))
+        if pipeline_is_for == (head, self.ci.repository) and (pipeline := os.environ.get("CI_PIPELINE_ID")):
+            status["pipeline_id"] = pipeline
+        await self._request("POST", f"{self._project}/statuses/{head}", "status", json=status)
+
+    async def can_write(self, login: str) -> bool:
+        if login not in self._user_ids:
+            await self._notes()
+        if user := self._user_ids.get(login):
+            with self._unless(404):
+                url = f"{self._project}/members/all/{user}"
+                return await self._get(url, "access", lambda member: bool(member["access_level"] >= DEVELOPER))
+        return False
+
+    async def rerun_failed_jobs(self, head: str, context: str) -> bool:
+        return False
+
+
+def _read_merge_request(request: Any) -> PullRequest:
+    return PullRequest(
+        number=int(request["iid"]),
+        title=request.get("title") or "",
+        description=request.get("description") or "",
+        author=(request.get("author") or {}).get("username") or "",
+        url=request.get("web_url") or "",
+        labels=tuple(request.get("labels") or ()),
+        base_branch=request.get("target_branch") or "",
+        head_branch=request.get("source_branch") or "",
+        base_sha=(request.get("diff_refs") or {}).get("base_sha") or "",
+        head_sha=request["sha"] or "",
+        from_fork=request.get("source_project_id") != request.get("target_project_id"),
+    )
+
+
+def _read_unedited(reply: Any) -> tuple[list[int], str | None]:
+    notes = reply["data"]["project"]["mergeRequest"]["notes"]
+    ids = [int(note["id"].rpartition("/")[2]) for note in notes["nodes"] if note["lastEditedBy"] is None]
+    return ids, notes["pageInfo"]["endCursor"] if notes["pageInfo"]["hasNextPage"] else None

@@ -1,0 +1,91 @@
+"""The forges that we know, how to tell them from an address, and the token for each."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from .. import secrets
+from ..http import Http
+from .base import CI, Forge
+from .gitea import Gitea
+from .github import GitHub
+from .gitlab import GitLab
+from .rest import RestForge
+
+FORGES: dict[str, type[RestForge]] = {
+    "gitlab": GitLab,
+    "github": GitHub,
+    "gitea": Gitea,
+}
+
+_WEB_REMOTE = re.compile(r"(?P<server>https?://[^/]+)/(?P<repository>.+?)(?:\.git)?/*")
+_SSH_REMOTE = re.compile(r"(?:ssh://)?(?:[^@/]+@)?(?P<host>[^:/]+)(?::\d+/|[:/])(?P<repository>.+?)(?:\.git)?/*")
+
+
+def connect(ci: CI | None, http: Http) -> Forge | None:
+    """None without a pull request, a known forge or a token."""
+    if not (ci and ci.forge and _has_target(ci)):
+        return None
+    token = token_for(ci)
+    return FORGES[ci.forge](ci, http, token) if token else None
+
+
+def token_for(ci: CI) -> str | None:
+    return next(filter(None, map(secrets.read, _variables(ci))), None)
+
+
+def token_advice(ci: CI | None) -> str | None:
+    """A line for the terminal if only a token is missing for the comment and the status."""
+    if not (ci and ci.forge and _has_target(ci)) or token_for(ci):
+        return None
+    return f"No comment or commit status was posted: set {_variables(ci)[0]} in this job."
+
+
+def _variables(ci: CI) -> tuple[str, ...]:
+    return FORGES[ci.forge].token_variables(ci) if ci.forge else ()
+
+
+def _has_target(ci: CI) -> bool:
+    return bool(ci.pull and (ci.pull.number or ci.queued))
+
+
+def on_forge(ci: CI, forge: str, server: str, repository: str) -> CI:
+    """`ci` with the addresses of a repository filled in."""
+    kind, number = FORGES[forge], ci.pull.number if ci.pull else None
+    return replace(
+        ci,
+        forge=forge,
+        repository=repository,
+        api_url=ci.api_url or kind.api_url(server),
+        file_url=f"{server}/{repository}{kind.file_path}" if server else None,
+        pull_ref=ci.pull_ref or (kind.pull_ref.format(number=number) if number else ""),
+    )
+
+
+def by_pull_url(ci: CI, url: str) -> CI:
+    """The shape of a pull request's address tells the forge, on any host."""
+    url = _without_credentials(url)
+    for forge, kind in FORGES.items():
+        if ci.pull and (match := re.fullmatch(f"{kind.pull_url}/?", url)):
+            ci = replace(ci, pull=replace(ci.pull, url=url.rstrip("/")))
+            return on_forge(ci, forge, match["server"], match["repository"])
+    return ci
+
+
+def by_remote(ci: CI, remote: str, provider: str = "") -> CI:
+    """A clone URL tells the forge only on a public host; elsewhere the CI system must name its `provider`."""
+    if match := _WEB_REMOTE.fullmatch(_without_credentials(remote)):
+        server = match["server"]
+    elif match := _SSH_REMOTE.fullmatch(remote):
+        server = f"https://{match['host']}"
+    else:
+        return ci
+    for forge, kind in FORGES.items():
+        if server.partition("://")[2].lower() in kind.hosts or provider.lower().startswith(forge):
+            return on_forge(ci, forge, server, match["repository"])
+    return ci
+
+
+def _without_credentials(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@", "", url, count=1)

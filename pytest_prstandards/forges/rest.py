@@ -1,0 +1,183 @@
+"""What the REST APIs of all forges have in common."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, TypeVar
+
+import httpx
+
+from ..http import Http, HttpError, failure, json_of
+from .base import CI, Comment, Forge, LineComment
+
+T = TypeVar("T")
+Reader = Callable[[Any], T]
+TIMEOUT = 20
+MAX_PAGE_BYTES = 64 * 2**20  # A page holds a hundred comments, and Gitea sends them all at once.
+
+
+class RestForge(Forge, ABC):
+    """A subclass gives the addresses of its forge in these attributes, and has a line in `registry.FORGES`."""
+
+    name: ClassVar[str]
+    hosts: ClassVar[tuple[str, ...]]  # the public ones
+    pull_url: ClassVar[str]  # a regular expression with the groups `server`, `repository` and `number`
+    file_path: ClassVar[str]  # after the repository's URL
+    pull_ref: ClassVar[str]
+    permissions: ClassVar[dict[str, str]]  # what the token needs, by kind of request
+
+    def __init__(self, ci: CI, http: Http, token: str) -> None:
+        self.ci, self._http, self._token = ci, http, token
+        self.number = ci.pull.number if ci.pull else None
+        self._login: str | None = None
+        self._asking_login = asyncio.Lock()
+        self._known_ids: set[int] = set()
+
+    @staticmethod
+    @abstractmethod
+    def api_url(server: str) -> str: ...
+
+    @staticmethod
+    @abstractmethod
+    def token_variables(ci: CI) -> tuple[str, ...]:
+        """The variables that can hold a token for this very server."""
+
+    @abstractmethod
+    def _headers(self) -> dict[str, str]: ...
+
+    @abstractmethod
+    async def _ask_login(self) -> str: ...
+
+    @abstractmethod
+    async def _list_comments(self) -> list[Comment]: ...
+
+    @abstractmethod
+    async def _add_comment(self, body: str) -> Comment:
+        """One attempt."""
+
+    def allow_time(self, seconds: float) -> None:
+        self._http.deadline = max(self._http.deadline, time.monotonic() + seconds)
+
+    async def login(self) -> str:
+        async with self._asking_login:
+            self._login = self._login or await self._ask_login()
+        return self._login
+
+    async def comments(self) -> list[Comment]:
+        comments = await self._list_comments() if self.number else []
+        self._known_ids.update(comment.id for comment in comments)
+        return comments
+
+    async def post(self, body: str) -> Comment:
+        earlier = frozenset(self._known_ids)
+
+        async def arrived() -> Comment | None:
+            return await self._ours((comment for comment in await self.comments() if comment.id not in earlier), body)
+
+        return await self._create_once(lambda: self._add_comment(body), arrived)
+
+    async def _ours(self, comments: Iterable[Comment], body: str) -> Comment | None:
+        login = await self.login()
+        return next((each for each in comments if each.author == login and each.body.strip() == body.strip()), None)
+
+    async def _create_once(self, create: Callable[[], Awaitable[T]], arrived: Callable[[], Awaitable[T | None]]) -> T:
+        """A request that timed out may have been carried out, so each retry looks before it sends."""
+        sent = False
+
+        async def attempt() -> T:
+            nonlocal sent
+            if sent and (found := await arrived()):
+                return found
+            sent = True
+            return await create()
+
+        return await self._http.retry(attempt)
+
+    async def _comment_on_lines(self, url: str, payload: object, first: LineComment, refusal: int) -> bool:
+        """False if the forge answers `refusal`, because it cannot place what `payload` holds."""
+        earlier = frozenset(self._known_ids)
+
+        async def create() -> object:
+            return await self._send("POST", url, "review", json=payload)
+
+        async def arrived() -> object:
+            return await self._ours(
+                (each for each in await self._list_line_comments() if each.id not in earlier), first.body
+            )
+
+        with self._unless(refusal):
+            await self._create_once(create, arrived)
+            return True
+        return False
+
+    @abstractmethod
+    async def _list_line_comments(self) -> list[Comment]: ...
+
+    async def line_comments(self) -> list[Comment]:
+        comments = await self._list_line_comments()
+        self._known_ids.update(comment.id for comment in comments)
+        return comments
+
+    async def _get(self, url: str, needs: str, read: Reader[T], **params: object) -> T:
+        return self._read(await self._request("GET", url, needs, params=params), read)
+
+    async def _list(self, url: str, needs: str, read: Reader[T], key: str = "", **params: object) -> list[T]:
+        """The entries of every page. Pages are asked for by number: a link could lead the token elsewhere."""
+        entries: list[T] = []
+        page = 1
+        while True:
+            response = await self._request("GET", url, needs, params={**params, **self._page(page)})
+            found = self._read(response, lambda data: [read(entry) for entry in (data[key] if key else data)])
+            entries += found
+            if not self._has_more(response, len(found), len(entries)):
+                return entries
+            page += 1
+
+    def _page(self, number: int) -> dict[str, int]:
+        return {"per_page": 100, "page": number}
+
+    def _has_more(self, response: httpx.Response, on_page: int, so_far: int) -> bool:
+        return "next" in response.links or bool(response.headers.get("x-next-page"))
+
+    async def _request(self, method: str, url: str, needs: str, **options: Any) -> httpx.Response:
+        """For what is safe to repeat."""
+        return await self._http.retry(lambda: self._send(method, url, needs, **options))
+
+    async def _send(self, method: str, url: str, needs: str, **options: Any) -> httpx.Response:
+        limits = {"timeout": TIMEOUT, "max_bytes": MAX_PAGE_BYTES}
+        response = await self._http.send(method, url, headers=self._headers(), **limits, **options)
+        if not response.is_success:
+            raise self._failure(response, needs)
+        return response
+
+    def _failure(self, response: httpx.Response, needs: str) -> HttpError:
+        status = response.status_code
+        if status == 401:
+            variables = " or ".join(self.token_variables(self.ci))
+            return HttpError(f"{self.name} refused the token (401): check {variables}", status=status)
+        if status == 403 and self.ci.read_only:
+            return HttpError("a job for a fork or for Dependabot has a read-only token", status=status)
+        if status in (403, 404):
+            advice = f"the token needs {self.permissions[needs]} on {self.ci.repository}"
+            return HttpError(f"{self.name} answered {status}: {advice}", status=status)
+        return failure(response)
+
+    def _read(self, response: httpx.Response, read: Reader[T]) -> T:
+        try:
+            return read(json_of(response))
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise HttpError(f"{response.url.netloc.decode()} does not answer like {self.name}'s API") from None
+
+    @staticmethod
+    @contextmanager
+    def _unless(*statuses: int) -> Iterator[None]:
+        """Leave the block quietly when a request in it is finally refused with one of these."""
+        try:
+            yield
+        except HttpError as error:
+            if error.status not in statuses or error.retryable:
+                raise
