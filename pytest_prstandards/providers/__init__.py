@@ -1,1 +1,95 @@
-"""Wire formats of model providers."""
+"""Model providers. Each has a file with its wire format, and a line in `PROVIDERS`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .. import secrets
+from ..domain import SetupError
+from ..http import Http
+from ..settings import Settings
+from ..text import did_you_mean
+from .anthropic import Anthropic
+from .base import Model, NoKey, Prompt
+from .budget import Budget
+from .client import Client
+from .debug import DebugFolder
+from .gemini import Gemini
+from .ollama import Ollama
+from .openai import OpenAI
+from .openrouter import OpenRouter
+from .prices import Prices
+from .vertex import Vertex
+from .wire import Choice, Wire
+
+__all__ = ["PROVIDERS", "Budget", "default_model", "open_models"]
+
+# Where no model is named, the first of these whose key is set judges.
+PROVIDERS: dict[str, type[Wire]] = {
+    "openrouter": OpenRouter,
+    "anthropic": Anthropic,
+    "openai": OpenAI,
+    "gemini": Gemini,
+    "vertex": Vertex,
+    "ollama": Ollama,
+}
+
+
+def open_models(settings: Settings, http: Http, budget: Budget) -> list[Model]:
+    """The model, then the fallback; nothing for `none`. Sends no request."""
+    name, fallback = settings.model or default_model(settings), settings.fallback_model or "none"
+    if name and name.lower() == "none":
+        return []
+    debug = DebugFolder(settings.debug_dir) if settings.debug_dir else None
+
+    def connect(choice: Choice, *, has_fallback: bool) -> Model:
+        provider, model = _split(choice)
+        wire = PROVIDERS[provider].dialect(choice)(replace(choice, model=model), settings, http)
+        return Client(f"{provider}/{model}", wire, budget, debug, has_fallback)
+
+    second = Choice(fallback, settings.fallback_model_url, settings.fallback_model_key_variable, "--pr-fallback-model")
+    rest = [] if fallback.lower() == "none" else [connect(second, has_fallback=False)]
+    if not name:
+        return [_Unnamed(), *rest]
+    return [connect(Choice(name, settings.model_url, settings.model_key_variable), has_fallback=bool(rest)), *rest]
+
+
+def default_model(settings: Settings) -> str | None:
+    """The default model of the first provider whose key is set."""
+    chosen = settings.model_key_variable
+    keyed = [
+        f"{provider}/{wire.default_model}"
+        for provider, wire in PROVIDERS.items()
+        if wire.default_model and any(secrets.read(name) for name in wire.key_variables if name == (chosen or name))
+    ]
+    if settings.model_url and len(keyed) > 1:  # A guess could send the URL another provider's key.
+        raise SetupError("--pr-model-url is set, and so are the keys of several providers. Name one with --pr-model.")
+    if chosen and not keyed and secrets.read(chosen):
+        raise SetupError(f"{chosen} does not say which provider its key is for. Name the model with --pr-model.")
+    return keyed[0] if keyed else None
+
+
+def _split(choice: Choice) -> tuple[str, str]:
+    provider, _, model = (part.strip() for part in choice.model.partition("/"))
+    wire = PROVIDERS.get(provider.lower())
+    if wire and (model := model or wire.default_model or ""):
+        return provider.lower(), model
+    hint = "" if wire else did_you_mean(provider, [*PROVIDERS, "none"])
+    raise SetupError(
+        f"{choice.flag} is {choice.model!r}, but must be `none` or PROVIDER/NAME, "
+        f"where PROVIDER is one of {', '.join(PROVIDERS)}.{hint}"
+    )
+
+
+class _Unnamed:
+    """Stands for the model when none is named and no key chooses one, so that pattern standards still run."""
+
+    name = identity = "no model"
+    secret, caches_prefix, prices = "", False, Prices(free=True)
+
+    async def ask(self, prompt: Prompt) -> str:
+        *keys, last = (wire.key_variables[-1] for wire in PROVIDERS.values() if wire.default_model)
+        raise NoKey(
+            f"no model is chosen: set {', '.join(keys)} or {last}, or name one with --pr-model "
+            "(`--pr-model none` runs only the pattern standards)"
+        )

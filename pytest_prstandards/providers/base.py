@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from .prices import Prices
+
 CHARS_PER_TOKEN = 4
 
 
@@ -21,9 +23,18 @@ class Prompt:
         """An estimate."""
         return (len(self.system) + len(self.user)) // CHARS_PER_TOKEN
 
+    @property
+    def is_primer(self) -> bool:
+        """Whether it leaves no room for an answer, and so only fills the provider's cache."""
+        return self.max_tokens <= 32
+
 
 class ModelError(Exception):
     """No usable reply, and asking again would not help. The message is one line that names the cause."""
+
+
+class NoKey(ModelError):
+    """The model has no credentials, so nothing was sent."""
 
 
 class BadReply(ModelError):
@@ -39,6 +50,7 @@ class Model(Protocol):
     identity: str  # all that decides who answers, for cache keys
     secret: str  # its key, or ""; cached verdicts are signed with it
     caches_prefix: bool  # whether a prefix that was sent once is billed less afterwards
+    prices: Prices
 
     async def ask(self, prompt: Prompt) -> str:
         """The complete text of the reply, after transport retries. Raises ModelError."""

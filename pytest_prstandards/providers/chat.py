@@ -1,0 +1,47 @@
+"""The Chat Completions format, which OpenAI, OpenRouter and compatible servers share."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from .base import Prompt
+from .prices import Tokens
+from .shapes import count_at, dig, list_at, text_at
+from .wire import Answer, Ending, Wire
+
+PATH = "/chat/completions"
+
+
+class Chat(Wire):
+    endings: ClassVar[Mapping[str, Ending]] = {
+        "stop": "complete",
+        "length": "cut-off",
+        "content_filter": "refused",
+        "refusal": "refused",
+    }
+
+    def answer(self, body: Any) -> Answer:
+        choice, usage = dig(body, "choices", 0), dig(body, "usage")
+        parts = (part for part in list_at(choice, "message", "content") if dig(part, "type") == "text")
+        text = text_at(choice, "message", "content") or "".join(text_at(part, "text") for part in parts)
+        reason = "refusal" if text_at(choice, "message", "refusal") else text_at(choice, "finish_reason")
+        sent, read = count_at(usage, "prompt_tokens"), count_at(usage, "prompt_tokens_details", "cached_tokens")
+        written = count_at(usage, "prompt_tokens_details", "cache_write_tokens")
+        # Some gateways hand on Anthropic's count, which leaves the cache out.
+        total = sent + read + written if read + written > sent else sent
+        return Answer(text, reason, Tokens(total, count_at(usage, "completion_tokens"), read, written))
+
+
+def messages(system: str | list[dict[str, Any]], user: str) -> list[dict[str, Any]]:
+    return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+
+def schema_format(prompt: Prompt) -> dict[str, Any]:
+    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema}}
+
+
+def prefix_id(prompt: Prompt) -> str:
+    """Keeps the requests that share a prefix with the machine that has cached it."""
+    return hashlib.sha256(prompt.system.encode(errors="replace")).hexdigest()[:32]

@@ -1,0 +1,183 @@
+"""A model as the run sees it: one wire format, with the retries, limits and stops that all providers share."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import logging
+import math
+import time
+from dataclasses import dataclass, replace
+
+import httpx
+
+from ..http import LONGEST_WAIT, HttpError
+from ..text import one_line
+from . import answers, faults
+from .base import CHARS_PER_TOKEN, BadReply, ModelError, NoKey, Prompt, TooBig
+from .budget import Budget
+from .debug import DebugFolder
+from .faults import Fault
+from .limiter import Limiter
+from .prices import Tokens
+from .wire import Answer, Call, Wire
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Job:
+    """One prompt through all its attempts."""
+
+    prompt: Prompt
+    ticket: int
+    attempts: int = 0
+    hand_over_at: float = math.inf  # when the fallback must have it
+
+    @property
+    def time_left(self) -> float:
+        return self.hand_over_at - time.monotonic()
+
+
+class Client:
+    def __init__(self, name: str, wire: Wire, budget: Budget, debug: DebugFolder | None, has_fallback: bool) -> None:
+        self.name, self.identity, self.secret = name, f"{name} {wire.url}", wire.key
+        self.caches_prefix, self.prices = wire.caches_prefix, wire.prices
+        self._wire, self._http, self._budget, self._debug = wire, wire.http, budget, debug
+        self._has_fallback = has_fallback
+        self._limiter = Limiter(min(wire.settings.concurrency, wire.most_at_once))
+        self._preparing = asyncio.Lock()
+        self._stopped: str | None = None
+
+    async def ask(self, prompt: Prompt) -> str:
+        job = _Job(prompt, self._limiter.ticket())
+        try:
+            return await self._http.retry(lambda: self._attempt(job))
+        except HttpError as error:
+            message = f"{self.name}: {error}"
+            if error.retryable and self._has_fallback:  # Spare the other requests the same wait.
+                raise self._stop(message) from None
+            raise ModelError(message) from None
+
+    async def _attempt(self, job: _Job) -> str:
+        async with self._limiter.slot(job.ticket):
+            try:
+                await self._prepare(job)
+                return await self._reply(job)
+            except Fault as fault:
+                raise self._meaning(fault, job) from None
+            except HttpError as error:
+                if error.retryable and job.time_left <= 0:
+                    raise self._stop(f"{self.name}: {error}") from None
+                raise
+
+    async def _prepare(self, job: _Job) -> None:
+        if self._has_fallback and job.hand_over_at == math.inf:
+            job.hand_over_at = time.monotonic() + min(self._http.remaining / 2, self._wire.patience)
+        async with self._preparing:
+            self._check_running()
+            try:
+                async with asyncio.timeout(min(job.time_left, self._http.remaining)):
+                    await self._wire.prepare()
+            except TimeoutError:
+                raise self._stop(f"{self.name} did not answer in time: check it, or raise --pr-timeout") from None
+            except ModelError as error:
+                if isinstance(error, NoKey):
+                    raise NoKey(f"{self.name}: {error}") from None
+                raise self._stop(f"{self.name}: {error}") from None
+
+    async def _reply(self, job: _Job) -> str:
+        answer = None
+        while answer is None:
+            async with self._budget.reserve(self.prices, job.prompt) as prompt:
+                self._check_running()
+                answer = await self._exchange(prompt, job)
+        self._limiter.speed_up()
+        if prompt != job.prompt and self._wire.endings.get(answer.stop_reason.lower()) == "cut-off":
+            raise self._budget.exhausted(self.prices)
+        return answers.text_of(answer, prompt, self._wire.endings, self.name)
+
+    async def _exchange(self, prompt: Prompt, job: _Job) -> Answer | None:
+        """One request, paid for. None if the wire has changed its dialect and wants another go."""
+        call, used = self._wire.call(prompt), Tokens()
+        job.attempts += 1
+        try:
+            answer = self._wire.answer(faults.read(await self._send(call, prompt, job)))
+            used = _with_estimates(answer, prompt)
+        except Fault as fault:
+            code = one_line(fault.code, 60) or "no code"
+            _log.info("%s: attempt %d: status %d, %s", self.name, job.attempts, fault.status, code)
+            if self._wire.adapt(job.prompt, call, fault):
+                return None
+            raise
+        finally:
+            self._budget.record(self.prices, used)
+        return answer
+
+    async def _send(self, call: Call, prompt: Prompt, job: _Job) -> httpx.Response:
+        content = json.dumps(call.body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        headers = {"Content-Type": "application/json", **call.headers}
+        timeout = min(self._wire.patience, job.time_left)
+        try:
+            response = await self._http.send("POST", call.url, headers=headers, content=content, timeout=timeout)
+        except HttpError as error:
+            self._keep(call, job, None, str(error))
+            if not isinstance(error.__context__, httpx.ConnectError):
+                self._budget.write_off(self.prices, Tokens(prompt.tokens))
+            raise
+        self._keep(call, job, response.status_code, response.text)
+        return response
+
+    def _keep(self, call: Call, job: _Job, status: int | None, reply: str) -> None:
+        if self._debug:
+            self._debug.keep(model=self.name, attempt=job.attempts, request=call.body, status=status, reply=reply)
+
+    def _meaning(self, fault: Fault, job: _Job) -> Exception:
+        self._wire.refine(fault)
+        # A 401 often quotes a part of the key.
+        words = fault.code if fault.status == 401 else fault.message
+        said = f"{fault.status}: {one_line(words, 240)}".removesuffix(": ")
+        flag = self._wire.choice.flag
+        match fault.kind:
+            case "passing":
+                return self._passing(fault, said, job)
+            case "key":
+                fix = f"check {self._wire.key_variable}" if self.secret else self._wire.without_key
+                return self._stop(f"{self.name} refused the {'key' if self.secret else 'request'} ({said}): {fix}")
+            case "model":
+                return self._stop(f"{self.name} was not found ({said}): check {flag} and {flag}-url")
+            case "quota":
+                return self._stop(f"{self.name} has no quota or credit left ({said}): check the account's billing")
+            case "overflow":
+                return TooBig(f"the request is too big for {self.name} ({said})")
+            case "refusal":
+                return BadReply(f"{self.name} refused to answer ({said})")
+        return ModelError(f"{self.name} rejected the request ({said})")
+
+    def _passing(self, fault: Fault, said: str, job: _Job) -> Exception:
+        wait = fault.wait or 0
+        if wait > min(LONGEST_WAIT, self._http.remaining, job.time_left) and wait:
+            return self._stop(
+                f"{self.name} asks for a wait of {wait:,.0f} s, which is too long ({said}): run again later"
+            )
+        if fault.status == 429:
+            self._limiter.slow_down(wait)
+        return HttpError(f"the server answered {said}", status=fault.status, retryable=True, wait=fault.wait)
+
+    def _stop(self, message: str) -> ModelError:
+        """End all use of this model. Every request gets the first message."""
+        self._stopped = self._stopped or message
+        return ModelError(self._stopped)
+
+    def _check_running(self) -> None:
+        if self._stopped:
+            raise ModelError(self._stopped)
+        if self._http.remaining <= 0:
+            raise ModelError(f"the run's deadline passed before {self.name} was asked: raise --pr-timeout")
+
+
+def _with_estimates(answer: Answer, prompt: Prompt) -> Tokens:
+    """A server that reports no usage still counts against the budget."""
+    if answer.tokens.input:
+        return answer.tokens
+    return replace(answer.tokens, input=prompt.tokens, output=len(answer.text) // CHARS_PER_TOKEN)

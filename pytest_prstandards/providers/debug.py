@@ -1,0 +1,39 @@
+"""`--pr-debug-dir`: each attempt's request and reply, for their owner's eyes only."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import logging
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from .. import secrets
+from ..domain import SetupError
+
+_log = logging.getLogger(__name__)
+
+
+class DebugFolder:
+    def __init__(self, name: str) -> None:
+        self._path, self._numbers = Path(name).expanduser().absolute(), itertools.count(1)
+        try:
+            if self._path.is_dir():  # It may be in other use, so its permissions stay as they are.
+                self._path = Path(tempfile.mkdtemp(prefix="pr-standards-", dir=self._path))
+            else:
+                self._path.mkdir(mode=0o700, parents=True)
+            ignore = self._path / ".gitignore"  # Without it, the next run would judge these files.
+            ignore.touch(mode=0o600)
+            ignore.write_text("*\n", encoding="utf-8")
+        except OSError as error:
+            raise SetupError(f"Cannot use {name} for --pr-debug-dir: {error.strerror}. Name another folder.") from None
+
+    def keep(self, **attempt: Any) -> None:
+        try:
+            descriptor, _ = tempfile.mkstemp(".json", f"{next(self._numbers):04}-", self._path)
+            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+                file.write(secrets.scrub(json.dumps(attempt, indent=2)))
+        except OSError as error:  # A full disk must not cost a verdict that was paid for.
+            _log.warning("cannot write to the debug folder: %s", error.strerror)

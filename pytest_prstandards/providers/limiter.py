@@ -1,0 +1,53 @@
+"""How many requests a model gets at a time."""
+
+from __future__ import annotations
+
+import asyncio
+import heapq
+import itertools
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+
+class Limiter:
+    """First come, first served: a retry keeps its ticket, and so its place."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._limit, self._running, self._resume_at = most, float(most), 0, 0.0
+        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._numbers = itertools.count()
+
+    def ticket(self) -> int:
+        return next(self._numbers)
+
+    @asynccontextmanager
+    async def slot(self, ticket: int) -> AsyncIterator[None]:
+        turn = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (ticket, self.ticket(), turn))
+        self._admit()
+        try:
+            await turn
+            while (pause := self._resume_at - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            yield
+        finally:
+            self._running -= not turn.cancelled()
+            self._admit()
+
+    def slow_down(self, pause: float) -> None:
+        """After a 429, inside a slot. The limit ends at the number of requests that the server did accept."""
+        self._resume_at = max(self._resume_at, time.monotonic() + pause)
+        if self._running > 1:
+            self._limit = min(self._limit, self._running - 1)
+
+    def speed_up(self) -> None:
+        """After a success: one more at a time for each full round of them."""
+        self._limit = min(self._most, self._limit + 1 / self._limit)
+
+    def _admit(self) -> None:
+        while self._waiting and self._running < int(self._limit):
+            *_, turn = heapq.heappop(self._waiting)
+            if not turn.cancelled():
+                self._running += 1
+                turn.set_result(None)

@@ -1,0 +1,82 @@
+"""Ollama's native API. Its OpenAI-compatible one cuts a long prompt in silence."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import httpx
+
+from . import chat, faults
+from .base import ModelError, Prompt
+from .prices import Prices, Tokens
+from .shapes import count_at, list_at, text_at
+from .wire import Answer, Call, Choice, Ending, Wire
+
+_PORT = 11434
+_LEAST_CONTEXT = 32768
+
+
+class Ollama(Wire):
+    key_variables = ("OLLAMA_API_KEY",)
+    needs_key = False
+    default_url = f"http://127.0.0.1:{_PORT}"
+    url_variable = "OLLAMA_HOST"
+    endings: ClassVar[Mapping[str, Ending]] = {"stop": "complete", "length": "cut-off"}
+    caches_prefix = False
+    most_at_once = 2  # It answers one at a time by default; the second is ready when the first ends.
+    patience = math.inf
+    _options: Mapping[str, int] | None = None
+
+    @classmethod
+    def base_url(cls, choice: Choice) -> str:
+        return super().base_url(choice).removesuffix("/v1")
+
+    @classmethod
+    def complete_url(cls, address: str) -> str:
+        """OLLAMA_HOST may be `host`, `host:port` or `:port`."""
+        if "://" in address:
+            return address
+        url = httpx.URL(f"http://{'127.0.0.1' if address.startswith(':') else ''}{address}")
+        host = "127.0.0.1" if url.host == "0.0.0.0" else url.host
+        return str(url.copy_with(host=host, port=url.port or (80 if address.endswith(":80") else _PORT)))
+
+    @property
+    def prices(self) -> Prices:
+        return Prices(free=True)
+
+    async def prepare(self) -> None:
+        """Choose the options once: a change of context size reloads the model."""
+        await super().prepare()
+        if self._options is None:
+            shown = await self._show()
+            architecture = text_at(shown, "model_info", "general.architecture")
+            most = count_at(shown, "model_info", f"{architecture}.context_length")
+            wanted = max(_LEAST_CONTEXT, 2 * self.settings.batch_tokens + 8192)
+            # Models that think go round in circles at temperature 0, so they keep their own.
+            sampling = {} if "thinking" in list_at(shown, "capabilities") else {"temperature": 0}
+            self._options = {"num_ctx": min(most or wanted, wanted), **sampling}
+
+    def call(self, prompt: Prompt) -> Call:
+        body = {
+            "model": self.model,
+            "stream": False,
+            "truncate": False,
+            "shift": False,
+            "format": prompt.schema,
+            "options": {**(self._options or {}), "num_predict": prompt.max_tokens},
+            "messages": chat.messages(prompt.system, prompt.user),
+        }
+        return Call(self.route("/api/chat"), self.bearer, body)
+
+    def answer(self, body: Any) -> Answer:
+        tokens = Tokens(count_at(body, "prompt_eval_count"), count_at(body, "eval_count"))
+        return Answer(text_at(body, "message", "content"), text_at(body, "done_reason"), tokens)
+
+    async def _show(self) -> Any:
+        url = self.route("/api/show")
+        response = await self.http.send("POST", url, headers=self.bearer, json={"model": self.model})
+        if response.status_code == 404 and "model" in response.text:
+            raise ModelError(f"the model was not found: run `ollama pull {self.model}`, or check {self.choice.flag}")
+        return faults.read(response)

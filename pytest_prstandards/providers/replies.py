@@ -1,0 +1,101 @@
+"""The shape of a reply: its schema for the request, and its validation."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
+from enum import Enum
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints, overload
+
+from .base import BadReply, Model, Prompt
+
+T = TypeVar("T")
+R = TypeVar("R")
+_SCALARS = {str: "string", int: "integer", bool: "boolean"}
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)  # Some local servers leave it in the text.
+_FENCED = re.compile(r"[^{`]*+`{3,}+\w*+\s*+(\{.*\})\s*+`{3,}+[^{}`]*+", re.DOTALL)
+
+
+@overload
+async def ask_for(model: Model, system: str, user: str, shape: type[T], *, max_tokens: int = ...) -> T: ...
+@overload
+async def ask_for(
+    model: Model, system: str, user: str, shape: type[T], accept: Callable[[T], R], max_tokens: int = ...
+) -> R: ...
+async def ask_for(
+    model: Model,
+    system: str,
+    user: str,
+    shape: type[T],
+    accept: Callable[[T], Any] = lambda reply: reply,
+    max_tokens: int = Prompt.max_tokens,
+) -> Any:
+    """What `accept` makes of the model's reply. A BadReply, also from `accept`, gets one clean retry."""
+    prompt = Prompt(system, user, schema_of(shape), max_tokens)
+    try:
+        return accept(parse_reply(await model.ask(prompt), shape))
+    except BadReply:
+        return accept(parse_reply(await model.ask(prompt), shape))
+
+
+def schema_of(shape: Any) -> dict[str, Any]:
+    """The JSON schema of a dataclass, in the subset that every provider enforces."""
+    if is_dataclass(shape):
+        properties = {name: schema_of(hint) for name, hint in get_type_hints(shape).items()}
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+    if get_origin(shape) in (list, tuple):
+        return {"type": "array", "items": schema_of(get_args(shape)[0])}
+    if get_origin(shape) is Literal:
+        return {"type": "string", "enum": list(get_args(shape))}
+    if issubclass(shape, Enum):
+        return {"type": "string", "enum": [member.value for member in shape]}
+    return {"type": _SCALARS[shape]}
+
+
+def parse_reply(text: str, shape: type[T]) -> T:
+    """Raises BadReply, whose message never holds the model's words."""
+    from pydantic import ValidationError
+
+    text = _THINKING.sub("", text).strip()
+    fenced = _FENCED.fullmatch(text)
+    try:
+        data = json.loads(fenced[1] if fenced else text, strict=False, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError):
+        raise BadReply(f"the model's reply is {'not JSON' if text else 'empty'}") from None
+    try:
+        reply: T = _validator(shape)(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "top level"
+        raise BadReply(f"the model's reply does not fit the schema ({where}: {first['msg']})") from None
+    return reply
+
+
+@cache
+def _validator(shape: type) -> Callable[[Any], Any]:
+    from pydantic import TypeAdapter
+
+    adapter: TypeAdapter[Any] = TypeAdapter(shape)
+    schema = schema_of(shape)
+    return lambda data: adapter.validate_python(_with_exact_enums(data, schema))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A second `findings` key would silently replace the first."""
+    if len(members := dict(pairs)) < len(pairs):
+        raise BadReply("the model's reply repeats a key")
+    return members
+
+
+def _with_exact_enums(data: Any, schema: Mapping[str, Any]) -> Any:
+    if isinstance(data, dict) and "properties" in schema:
+        known = schema["properties"]
+        return {name: _with_exact_enums(value, known[name]) for name, value in data.items() if name in known}
+    if isinstance(data, list) and "items" in schema:
+        return [_with_exact_enums(item, schema["items"]) for item in data]
+    if isinstance(data, str):
+        return next((word for word in schema.get("enum", ()) if word.lower() == data.strip().lower()), data)
+    return data

@@ -1,0 +1,118 @@
+"""Gemini on Vertex AI, with a service account's key or the ambient credentials."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import json
+import os
+import re
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import quote
+
+from .. import secrets
+from ..domain import SetupError
+from ..http import HttpError, failure, is_passing
+from ..text import one_line
+from .base import ModelError, NoKey, Prompt
+from .gemini import Gemini
+from .wire import Call, Choice
+
+_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+_TOKEN_TIMEOUT = 30
+
+
+class Vertex(Gemini):
+    key_variables = ("GEMINI_SERVICE_ACCOUNT_KEY",)
+    needs_key = False
+    _credentials: Any = None
+    _project = ""
+
+    @classmethod
+    def base_url(cls, choice: Choice) -> str:
+        if choice.url:
+            return super().base_url(choice)
+        location = _location()
+        if location in ("us", "eu"):
+            return f"https://aiplatform.{location}.rep.googleapis.com"
+        return f"https://{'' if location == 'global' else f'{location}-'}aiplatform.googleapis.com"
+
+    @property
+    def without_key(self) -> str:
+        return "give the ambient credentials the role Vertex AI User"
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        if not (self._credentials and self._credentials.valid):
+            await asyncio.to_thread(self._sign_in, self._transport(asyncio.get_running_loop()))
+
+    def call(self, prompt: Prompt) -> Call:
+        path = f"/v1beta1/projects/{quote(self._project)}/locations/{_location()}/publishers/google/{self.method}"
+        headers: dict[str, str] = {}
+        self._credentials.apply(headers)
+        return Call(self.route(path), headers, self.body(prompt))
+
+    def _sign_in(self, transport: Callable[..., Any]) -> None:
+        try:
+            from google.auth import exceptions
+        except ImportError:
+            raise ModelError("google-auth is missing: install pytest-prstandards with its `vertex` extra") from None
+        try:
+            self._credentials = self._credentials or self._load(transport)
+            self._credentials.refresh(transport)
+        except exceptions.DefaultCredentialsError:
+            ways = f"set {self.key_variable} or GOOGLE_APPLICATION_CREDENTIALS to a valid key, or sign in with gcloud"
+            raise NoKey(f"no usable credentials: {ways}") from None
+        except exceptions.TransportError as error:
+            raise HttpError(str(error), retryable=True) from None
+        except exceptions.GoogleAuthError as error:
+            reason = one_line(str(error.args[0]), 200)
+            raise ModelError(f"Google refused the credentials ({reason}): check the key or sign in again") from None
+        secrets.remember(self._credentials.token)
+
+    def _load(self, transport: Callable[..., Any]) -> Any:
+        import google.auth
+
+        credentials, project = self._from_key() if self.key else google.auth.default(_SCOPES, transport)  # type: ignore[arg-type]
+        self._project = os.environ.get("GOOGLE_CLOUD_PROJECT", "").strip() or project or ""
+        if not self._project:
+            raise ModelError("the credentials name no project: set GOOGLE_CLOUD_PROJECT")
+        return credentials
+
+    def _from_key(self) -> tuple[Any, str | None]:
+        from google.oauth2.service_account import Credentials
+
+        try:
+            info = json.loads(self.key.encode() if "{" in self.key else base64.b64decode(self.key + "=="))
+            secrets.remember(info["private_key"])
+            credentials = Credentials.from_service_account_info(info, scopes=_SCOPES)  # type: ignore[no-untyped-call]
+        except (ValueError, LookupError, TypeError):
+            raise ModelError(f"{self.key_variable} must hold a service account's JSON key, in base64") from None
+        return credentials, credentials.project_id
+
+    def _transport(self, loop: asyncio.AbstractEventLoop) -> Callable[..., Any]:
+        """Lets google-auth, which blocks and so runs in a thread, send through the run's `Http`."""
+
+        def request(url: str, method: str = "GET", body: Any = None, headers: Any = None, **options: Any) -> Any:
+            from google.auth.exceptions import TransportError
+
+            timeout = options.get("timeout") or _TOKEN_TIMEOUT
+            sending = self.http.send(method, url, content=body, headers=headers, timeout=timeout)
+            try:
+                response = asyncio.run_coroutine_threadsafe(sending, loop).result(timeout + 1)
+                if is_passing(response.status_code):  # Retried by the run's rules, not by google-auth's.
+                    raise failure(response)
+            except (HttpError, TimeoutError) as error:
+                raise TransportError(str(error)) from None  # type: ignore[no-untyped-call]
+            return SimpleNamespace(status=response.status_code, headers=response.headers, data=response.content)
+
+        return request
+
+
+def _location() -> str:
+    location = os.environ.get("GOOGLE_CLOUD_LOCATION", "").strip().lower() or "global"
+    if not re.fullmatch(r"[a-z0-9-]+", location):
+        raise SetupError("GOOGLE_CLOUD_LOCATION must name a location, such as global, eu or europe-west4.")
+    return location
