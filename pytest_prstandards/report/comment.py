@@ -19,6 +19,7 @@ from .state import State, embed, fingerprint, marker
 LIMIT = 60_000  # bytes; GitHub refuses 65,536 characters
 _RESERVE = 1000  # for the findings' headings and the lines on what was folded
 _ALWAYS_IN_FULL = 5
+_LONGEST_NOTICE = 2000
 _MOST_LISTED = 1500  # No more than this fit, even at one line each.
 _ICONS = {"passed": "✅", "failed": "❌", "incomplete": "⚠️", "partial": "⚪"}
 _HEADINGS = {Severity.CRITICAL: "Critical", Severity.IMPORTANT: "Important", Severity.SUGGESTION: "Suggestions"}
@@ -34,14 +35,21 @@ def render(report: Report, settings: Settings, previous: State | None = None) ->
     if report.concealed:
         return _joined([*top, *sections.concealed(report)])
     top += [sections.notices(report), sections.since(previous, progress), sections.failures(report)]
-    bottom = [*sections.after_findings(report, progress), _notice(settings)]
-    room = LIMIT - _RESERVE - sections.size(_joined(top + bottom))
-    return _joined([*top, *_findings(report, settings, progress, room), *bottom])
-
-
-def _findings(report: Report, settings: Settings, progress: Progress, room: int) -> list[str]:
     visible, hidden = shown(report, settings)
     entries = _Entries(report, progress)
+    for tight in (False, True):  # The background gives way before any finding does.
+        bottom = [_hidden(hidden), *sections.after_findings(report, progress, tight), _notice(settings)]
+        findings, folded = _findings(visible, entries, LIMIT - _RESERVE - sections.size(_joined(top + bottom)))
+        if not folded:
+            break
+    if tight:
+        what = "; ".join(["background cut to counts", *folded])
+        findings.append(f"_To fit in a comment: {what}. The JSON and HTML reports have everything._")
+    return _joined([*top, *findings, *bottom])
+
+
+def _findings(visible: list[Finding], entries: _Entries, room: int) -> tuple[list[str], list[str]]:
+    """A section for each severity, and what was folded to keep them within `room`."""
     parts, folded = [], []
     for severity, heading in _HEADINGS.items():
         if not (group := [finding for finding in visible if finding.severity == severity]):
@@ -53,11 +61,7 @@ def _findings(report: Report, settings: Settings, progress: Progress, room: int)
         tucked = severity is Severity.SUGGESTION and not any(finding.blocking for finding in group)
         if items:
             parts.append(sections.section(f"{heading} ({len(group):,})", items, tucked=tucked))
-    if folded:
-        parts.append(f"_To fit in a comment: {'; '.join(folded)}. The JSON and HTML reports have everything._")
-    if hidden:
-        parts.append(f"_{plural(hidden, 'more finding')} hidden by `min-severity` or `max-findings`._")
-    return parts
+    return parts, folded
 
 
 def _fit(
@@ -101,9 +105,14 @@ class _Entries:
         return f"{self.brief(finding)}\n\n{textwrap.indent(details, '  ')}"
 
 
+def _hidden(count: int) -> str:
+    return f"_{plural(count, 'more finding')} hidden by `min-severity` or `max-findings`._" if count else ""
+
+
 def _notice(settings: Settings) -> str:
     """The team's own words, so its Markdown is kept. It comes last, where an unclosed tag hides nothing."""
-    return printable((settings.notice or "").replace("\r\n", "\n"))[: phrases.PROSE]
+    notice = printable((settings.notice or "").replace("\r\n", "\n"))
+    return notice if len(notice) <= _LONGEST_NOTICE else f"{notice[:_LONGEST_NOTICE]}..."
 
 
 def _joined(parts: Iterable[str]) -> str:

@@ -54,7 +54,8 @@ def link(label: str, url: str | None) -> str:
 
 def linked(markdown: str, url: str | None) -> str:
     address = web_address(url)
-    return f"[{markdown}]({address})" if address else markdown
+    # "]:" would make the line a link definition, even from inside a code span.
+    return f"[{markdown.replace(']:', f']{_BREAK}:')}]({address})" if address else markdown
 
 
 def web_address(url: str | None) -> str | None:

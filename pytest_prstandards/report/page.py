@@ -12,11 +12,12 @@ from typing import NamedTuple
 from ..domain import Report, Result, Severity
 from ..settings import Settings
 from ..text import one_line, plural, printable
-from .headline import headline, tally, title, usage_line
+from .headline import tally, title, usage_line
 from .inert import web_address
 from .places import Places, where
 from .sections import OVERRIDE_KINDS
-from .selection import by_cause, dismissed, standard_of, standing, unexplained_failures
+from .selection import by_cause, standard_of, unexplained_failures, worst_first
+from .state import identified
 
 # The worst first. A check is "noted" when it passed with findings.
 _KINDS = {
@@ -52,8 +53,6 @@ def render(report: Report, settings: Settings) -> str:
     return environment.from_string(_asset("page.html")).render(
         report=report,
         title=title(settings),
-        notice=settings.notice,
-        headline=headline(report),
         tally=tally(report),
         usage=usage_line(report.usage),
         style=style,
@@ -66,7 +65,8 @@ def render(report: Report, settings: Settings) -> str:
         override_kinds=OVERRIDE_KINDS,
         columns=columns,
         rows=_rows(report, columns),
-        findings=standing(report) + dismissed(report),
+        findings=sorted(identified(report), key=lambda pair: (pair[1].dismissed is not None, worst_first(pair[1]))),
+        kind_of=_kind,
         failures=unexplained_failures(report),
         errors=by_cause(report, "error"),
         skips=by_cause(report, "skipped"),

@@ -44,7 +44,7 @@ def problems(report: Report, findings: Iterable[Finding]) -> list[Problem]:
 
 def _gaps(report: Report) -> list[Finding]:
     """One for each cause of an error, at the first file that it hit."""
-    gaps = []
+    gaps: list[Finding] = []
     for cause, results in by_cause(report, "error").items():
         path = next((result.path for result in results if result.standard != GROUNDING), WHOLE_CHANGE)
         message = f"{plural(len(results), 'check')} could not be judged: {cause}"

@@ -62,14 +62,15 @@ def failures(report: Report) -> str:
     return section("Failed checks", _list(unexplained_failures(report), entry))
 
 
-def after_findings(report: Report, progress: Progress) -> list[str]:
+def after_findings(report: Report, progress: Progress, tight: bool) -> list[str]:
+    background = 0 if tight else _SHARE
     return [
-        _unjudged(report, "error", "Could not be judged"),
+        _unjudged(report, "error", "Could not be judged", _SHARE),
         _overrides(report),
-        _fixed(progress),
-        _dismissed(report),
-        _unjudged(report, "skipped", "Skipped"),
-        _walkthrough(report),
+        _fixed(progress, background),
+        _dismissed(report, background),
+        _unjudged(report, "skipped", "Skipped", background),
+        "" if tight else _walkthrough(report),
         _usage(report),
         _grounding(report),
         _footer(report),
@@ -94,12 +95,12 @@ def _list(values: Sequence[T], entry: Callable[[T], str], room: int = _SHARE) ->
     for value in values:
         line = f"- {entry(value)}"
         if (room := room - size(line)) < 0:
-            return [*lines, f"- _{len(values) - len(lines):,} more in the JSON and HTML reports_"]
+            return [*lines, f"- _{len(values) - len(lines):,} not listed, for lack of room_"]
         lines.append(line)
     return lines
 
 
-def _unjudged(report: Report, outcome: Outcome, heading: str) -> str:
+def _unjudged(report: Report, outcome: Outcome, heading: str, room: int) -> str:
     def entry(group: tuple[str, list[Result]]) -> str:
         cause, results = group
         paths = phrases.names((result.path for result in results), 5)
@@ -108,7 +109,7 @@ def _unjudged(report: Report, outcome: Outcome, heading: str) -> str:
 
     groups = by_cause(report, outcome)
     count = sum(map(len, groups.values()))
-    lines = _list(list(groups.items()), entry, _SHARE if outcome == "error" else _SHARE // 2)
+    lines = _list(list(groups.items()), entry, room)
     return section(f"{heading} ({count:,})", lines, tucked=outcome == "skipped")
 
 
@@ -130,16 +131,16 @@ def _overrides(report: Report) -> str:
     return section("Override applied", [*_list(report.overrides, entry), *covered])
 
 
-def _fixed(progress: Progress) -> str:
+def _fixed(progress: Progress, room: int) -> str:
     def entry(group: tuple[tuple[str, str], int]) -> str:
         (path, standard), count = group
         return f"{inert.code(path, NAME)}: {inert.code(standard, NAME)}{f' ({count:,} findings)' * (count > 1)}"
 
     groups = Counter((seen.path, seen.standard) for seen in progress.fixed)
-    return section(f"Fixed ({len(progress.fixed):,})", _list(list(groups.items()), entry, _SMALL_SHARE))
+    return section(f"Fixed ({len(progress.fixed):,})", _list(list(groups.items()), entry, room))
 
 
-def _dismissed(report: Report) -> str:
+def _dismissed(report: Report, room: int) -> str:
     def entry(finding: Finding) -> str:
         place = inert.linked(inert.code(where(finding), NAME), places.url(finding))
         return (
@@ -148,14 +149,13 @@ def _dismissed(report: Report) -> str:
         )
 
     places, findings = Places(report), dismissed(report)
-    return section(f"Dismissed on a second look ({len(findings):,})", _list(findings, entry), tucked=True)
+    return section(f"Dismissed on a second look ({len(findings):,})", _list(findings, entry, room), tucked=True)
 
 
 def _walkthrough(report: Report) -> str:
     if not (walk := report.walkthrough):
         return ""
-    lines = _list([walk.summary], lambda summary: inert.text(summary, PROSE), _SHARE // 2)
-    lines = [line.removeprefix("- ") for line in lines]
+    lines = [inert.text(walk.summary, PROSE)]
     order = _list(walk.reading_order, lambda path: inert.code(path, NAME), _SMALL_SHARE)
     risks = _list(walk.risks, lambda risk: inert.text(risk, NAME), _SMALL_SHARE)
     lines += ["\n**Reading order**\n", *(f"1.{line[1:]}" for line in order)] if order else []
