@@ -1,5 +1,6 @@
 import pytest
 
+from .gitea import gitea  # noqa: F401
 from .harness import Repo
 from .stand_ins.model import PerfectJudge
 

@@ -1,0 +1,195 @@
+"""A stand-in for GitHub's API and for the environment of a job in Actions. See `forge` for what it records."""
+
+import json
+from dataclasses import dataclass
+
+from . import github_shapes as shapes
+from .forge import NUMBER, REPOSITORY, Forge, Status, route
+from .server import Response
+
+API = "(?:/api/v3)?"  # as an Enterprise Server has it
+REPO = f"{API}/repos/{REPOSITORY}"
+PULL, ISSUE = f"{REPO}/pulls/{NUMBER}", f"{REPO}/issues/{NUMBER}"
+
+
+@dataclass
+class Job:
+    id: int
+    run: int
+    event: str
+    head: str
+    runner: str
+    started: str
+    completed: str | None = None
+    conclusion: str | None = None
+
+
+class GitHub(Forge):
+    """The token is that of Actions. Set `login` to another "name[bot]" for an app's, or to a name for a person's."""
+
+    login = "github-actions[bot]"
+
+    def __init__(self, repo):
+        super().__init__(repo)
+        self.reviews = []  # as they were sent
+        self.jobs, self.reruns = [], []
+
+    def environment(self, base, head, event="pull_request", comment=None):
+        """Move the pull request to these commits and start a job. For `issue_comment`, the default is the newest."""
+        if event != "merge_group":
+            self.base, self.head = base, head
+        job = self.start_job(event, base if event == "issue_comment" else head)
+        path = self.folder / f"event-{job.id}.json"
+        path.write_text(json.dumps(self.event(event, base, head, comment)), encoding="utf-8")
+        return {
+            "CI": "true",
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_API_URL": self.origin,
+            "GITHUB_SERVER_URL": self.origin,
+            "GITHUB_REPOSITORY": REPOSITORY,
+            "GITHUB_EVENT_NAME": event,
+            "GITHUB_EVENT_PATH": str(path),
+            "GITHUB_ACTOR": self.author,
+            "GITHUB_SHA": head if event in ("pull_request", "merge_group") else base,
+            "GITHUB_RUN_ID": str(job.run),
+            "RUNNER_NAME": job.runner,
+            "GITHUB_TOKEN": self.token,
+        }
+
+    def event(self, name, base, head, comment=None):
+        if name == "merge_group":
+            branch = f"refs/heads/gh-readonly-queue/main/pr-{NUMBER}-{base}"
+            group = {"base_sha": base, "head_sha": head, "base_ref": "refs/heads/main", "head_ref": branch}
+            return {"action": "checks_requested", "merge_group": group}
+        pull = shapes.pull(self)
+        if name != "issue_comment":
+            return {"action": "synchronize", "number": NUMBER, "pull_request": pull, "repository": shapes.repository()}
+        issue = {key: pull[key] for key in ("number", "title", "body", "user", "html_url", "labels")}
+        said = shapes.comment(comment or self.comments[-1])
+        return {"action": "created", "issue": issue | {"pull_request": {"url": pull["url"]}}, "comment": said}
+
+    def start_job(self, event, head, run=None):
+        id = next(self.ids)
+        self.jobs.append(Job(id, run or next(self.ids), event, head, f"GitHub Actions {id}", self.now()))
+        return self.jobs[-1]
+
+    def finish(self, conclusion, job=None):
+        """End a job, by default the newest, with "failure" or "success". Only a finished run can be rerun."""
+        job = job or self.jobs[-1]
+        job.conclusion, job.completed = conclusion, self.now()
+        return job
+
+    def is_authorised(self, request):
+        return request.headers.get("authorization") == f"Bearer {self.token}"
+
+    def paged(self, request, entries, key=None):
+        found, following = self.page(request, entries, 30)
+        link = {"Link": f'<{self.origin}{request.path}?page={following}>; rel="next"'} if following else {}
+        return Response({"total_count": len(entries), key: found} if key else found, headers=link)
+
+    @route("GET", f"{API}/user")
+    def get_user(self, request):
+        if self.login.endswith("[bot]"):
+            return self.error(403, "Resource not accessible by integration")
+        return Response(shapes.profile(self.login))
+
+    @route("POST", "(?:/api)?/graphql")
+    def get_viewer(self, request):
+        return Response({"data": {"viewer": {"login": self.login.removesuffix("[bot]")}}})
+
+    @route("GET", PULL)
+    def get_pull(self, request):
+        return Response(shapes.pull(self))
+
+    @route("GET", f"{ISSUE}/comments")
+    def list_comments(self, request):
+        return self.paged(request, [shapes.comment(note) for note in self.comments])
+
+    @route("POST", f"{ISSUE}/comments", "comment")
+    def add_comment(self, request):
+        body = request.json["body"]
+        return self.too_long(body) or Response(shapes.comment(self.comment(self.login, body)), 201)
+
+    @route("PATCH", rf"{REPO}/issues/comments/(\d+)", "comment")
+    def edit_comment(self, request, id):
+        if not (note := self.find(id)):
+            return self.error(404, "Not Found")
+        if refusal := self.too_long(request.json["body"]):
+            return refusal
+        self.edit(note, request.json["body"])
+        return Response(shapes.comment(note))
+
+    def too_long(self, body):
+        return len(body) > 65536 and self.error(422, "body is too long (maximum is 65536 characters)")
+
+    @route("POST", rf"{REPO}/issues/comments/(\d+)/reactions", "comment")
+    def add_reaction(self, request, id):
+        reactions, content = self.find(id).reactions, request.json["content"]
+        is_new = content not in reactions
+        reactions += [content] * is_new
+        return Response(shapes.reaction(self.login, content), 201 if is_new else 200)
+
+    @route("GET", f"{PULL}/comments")
+    def list_line_comments(self, request):
+        return self.paged(request, [shapes.line_comment(note, self.head) for note in self.inline])
+
+    @route("POST", f"{PULL}/comments", "review")
+    def add_line_comment(self, request):
+        if _place(request.json) in self.outside_diff:
+            return self.error(422, "line must be part of the diff")
+        note = self.comment(self.login, request.json["body"], _place(request.json))
+        return Response(shapes.line_comment(note, self.head), 201)
+
+    @route("POST", f"{PULL}/reviews", "review")
+    def add_review(self, request):
+        review = request.json
+        if not review.get("body") or self.outside_diff & set(map(_place, review["comments"])):
+            return self.error(422, "Unprocessable Entity")
+        self.reviews.append(review)
+        for each in review["comments"]:
+            self.comment(self.login, each["body"], _place(each))
+        return Response(shapes.review(self.login, review["body"], review["commit_id"]))
+
+    @route("POST", rf"{REPO}/statuses/(\w+)", "status")
+    def add_status(self, request, commit):
+        sent = request.json
+        if len(sent["description"]) > 140 or sent["state"] not in ("pending", "success", "failure", "error"):
+            return self.error(422, "Validation Failed")
+        facts = (sent["context"], sent["state"], sent["description"], sent.get("target_url"))
+        self.statuses.append(Status(commit, *facts, self.now()))
+        return Response(shapes.status(self.statuses[-1]), 201)
+
+    @route("GET", rf"{REPO}/commits/(\w+)/statuses")
+    def list_statuses(self, request, commit):
+        return self.paged(request, [shapes.status(each) for each in reversed(self.statuses) if each.commit == commit])
+
+    @route("GET", f"{REPO}/collaborators/([^/]+)/permission")
+    def get_permission(self, request, login):
+        role = self.permissions.get(login, "none")
+        permission = {"maintain": "write", "triage": "read"}.get(role, role)
+        return Response({"permission": permission, "role_name": role, "user": shapes.user(login) | {"role_name": role}})
+
+    @route("GET", f"{REPO}/actions/runs")
+    def list_runs(self, request):
+        runs = {job.run: job for job in reversed(self.jobs) if [job.head] == request.query["head_sha"]}
+        found = [shapes.run(id, job.event, job.head, self.conclusion(id)) for id, job in runs.items()]
+        return self.paged(request, found, "workflow_runs")
+
+    def conclusion(self, run):
+        endings = [job.conclusion for job in self.jobs if job.run == run]
+        return None if None in endings else "failure" if "failure" in endings else "success"
+
+    @route("GET", rf"{REPO}/actions/runs/(\d+)/jobs")
+    def list_jobs(self, request, run):
+        return self.paged(request, [shapes.job(job) for job in self.jobs if job.run == int(run)], "jobs")
+
+    @route("POST", rf"{REPO}/actions/jobs/(\d+)/rerun", "rerun")
+    def rerun_job(self, request, id):
+        job = next(job for job in self.jobs if job.id == int(id))
+        job.conclusion = job.completed = None
+        self.reruns.append(job)
+        return Response({}, 201)
+
+
+def _place(sent):
+    return sent["path"], {"RIGHT": "new", "LEFT": "old"}[sent["side"]], sent["line"]

@@ -1,0 +1,154 @@
+"""A stand-in for GitLab's API and for the environment of a merge request pipeline. See `forge` for what it records."""
+
+import re
+
+from .forge import NUMBER, REPOSITORY, Forge, Status, route
+from .server import Response
+
+PROJECT = "/api/v4/projects/(?:42|acme%2Fshop)"
+REQUEST = f"{PROJECT}/merge_requests/{NUMBER}"
+LEVELS = {"read": 20, "write": 30, "maintain": 40, "admin": 50}
+PIPELINE = 900
+
+
+class GitLab(Forge):
+    login = "project_42_bot_1a2b"
+
+    def __init__(self, repo):
+        super().__init__(repo)
+        self.quick_actions = []  # lines of our notes that GitLab would have run
+        self.positions = []  # of our discussions, as they were sent
+        self.events = set()  # ids of the comments that are system notes
+        self._users, self._pipeline_commit = {}, None
+
+    def environment(self, base, head, merged=None):
+        """Move the merge request to these commits and start a job; with merged results, on the commit `merged`."""
+        self.base, self.head, self._pipeline_commit = base, head, merged or head
+        request = {
+            "IID": str(NUMBER),
+            "PROJECT_ID": "42",
+            "PROJECT_PATH": REPOSITORY,
+            "SOURCE_PROJECT_ID": "43" if self.from_fork else "42",
+            "TITLE": self.title,
+            "DESCRIPTION": self.description,
+            "LABELS": ",".join(self.labels),
+            "TARGET_BRANCH_NAME": "main",
+            "SOURCE_BRANCH_NAME": "pr",
+            "DIFF_BASE_SHA": base,
+            "SOURCE_BRANCH_SHA": head if merged else "",
+        }
+        return {f"CI_MERGE_REQUEST_{name}": value for name, value in request.items()} | {
+            "CI": "true",
+            "GITLAB_CI": "true",
+            "CI_SERVER_URL": self.origin,
+            "CI_API_V4_URL": f"{self.origin}/api/v4",
+            "CI_PROJECT_ID": "42",
+            "CI_PROJECT_PATH": REPOSITORY,
+            "CI_COMMIT_SHA": self._pipeline_commit,
+            "CI_PIPELINE_ID": str(PIPELINE),
+            "CI_JOB_URL": f"{self.origin}/{REPOSITORY}/-/jobs/1",
+            "GITLAB_TOKEN": self.token,
+        }
+
+    def is_authorised(self, request):
+        return request.headers.get("private-token") == self.token
+
+    def user(self, login):
+        return {"id": self._users.setdefault(login, len(self._users) + 1), "username": login}
+
+    def shape(self, note):
+        kind = {"type": "DiffNote" if note.place else None, "system": note.id in self.events, "internal": False}
+        times = {"created_at": note.created, "updated_at": note.updated}
+        return {"id": note.id, "author": self.user(note.author), "body": note.body} | kind | times
+
+    def body_of(self, request):
+        body = request.json["body"].replace("\r", "")
+        self.quick_actions += re.findall(r"(?m)^/\w+.*", body)
+        return body.strip()
+
+    @property
+    def diff_refs(self):
+        return {"base_sha": self.base, "start_sha": self.base, "head_sha": self.head}
+
+    @route("GET", "/api/v4/user")
+    def get_user(self, request):
+        return Response(self.user(self.login))
+
+    @route("GET", REQUEST)
+    def get_merge_request(self, request):
+        return Response(
+            {"iid": NUMBER, "title": self.title, "description": self.description, "author": self.user(self.author)}
+            | {"web_url": f"{self.origin}/{REPOSITORY}/-/merge_requests/{NUMBER}", "labels": self.labels}
+            | {"target_branch": "main", "source_branch": "pr", "sha": self.head, "diff_refs": self.diff_refs}
+            | {"target_project_id": 42, "source_project_id": 43 if self.from_fork else 42}
+        )
+
+    @route("GET", f"{REQUEST}/notes")
+    def list_notes(self, request):
+        newest_first = request.query.get("sort") != ["asc"]
+        notes = sorted(self.comments + self.inline, key=lambda note: note.id, reverse=newest_first)
+        found, following = self.page(request, notes, 20)
+        return Response([self.shape(note) for note in found], headers={"X-Next-Page": str(following or "")})
+
+    @route("POST", "/api/graphql")
+    def list_editors(self, request):
+        start = int(request.json["variables"]["after"] or 0)
+        end = start + self.page_size
+        nodes = [
+            {
+                "id": f"gid://gitlab/Note/{note.id}",
+                "lastEditedBy": {"id": "gid://gitlab/User/1"} if note.edited else None,
+            }
+            for note in self.comments[start:end]
+        ]
+        notes = {"nodes": nodes, "pageInfo": {"hasNextPage": end < len(self.comments), "endCursor": str(end)}}
+        return Response({"data": {"project": {"mergeRequest": {"notes": notes}}}})
+
+    @route("POST", f"{REQUEST}/notes", "comment")
+    def add_note(self, request):
+        return Response(self.shape(self.comment(self.login, self.body_of(request))), 201)
+
+    @route("PUT", rf"{REQUEST}/notes/(\d+)", "comment")
+    def edit_note(self, request, id):
+        if not (note := self.find(id)):
+            return self.error(404, "404 Not found")
+        self.edit(note, self.body_of(request))
+        return Response(self.shape(note))
+
+    @route("POST", rf"{REQUEST}/notes/(\d+)/award_emoji", "comment")
+    def add_reaction(self, request, id):
+        note, name = self.find(id), request.json["name"]
+        if name in note.reactions:
+            return self.error(404, "404 Award Emoji Name has already been taken")
+        note.reactions.append(name)
+        note.updated = self.now()
+        return Response({"name": name}, 201)
+
+    @route("POST", f"{REQUEST}/discussions", "review")
+    def add_discussion(self, request):
+        position = request.json["position"]
+        [side] = [side for side in ("new", "old") if f"{side}_line" in position]
+        place = (position["new_path"], side, position[f"{side}_line"])
+        is_whole = position.get("old_path") and (self.diff_refs | {"position_type": "text"}).items() <= position.items()
+        if not is_whole or place in self.outside_diff:
+            return self.error(400, "400 Bad request - line_code must be a valid line code")
+        self.positions.append(position)
+        return Response({"id": "1", "notes": [self.shape(self.comment(self.login, self.body_of(request), place))]}, 201)
+
+    @route("POST", rf"{PROJECT}/statuses/(\w+)", "status")
+    def add_status(self, request, commit):
+        sent = request.json
+        if sent["state"] not in ("pending", "running", "success", "failed", "canceled", "skipped"):
+            return self.error(400, "state does not have a valid value")
+        if "pipeline_id" in sent and (int(sent["pipeline_id"]), commit) != (PIPELINE, self._pipeline_commit):
+            return self.error(404, "404 Pipeline for pipeline_id, sha and ref Not Found")
+        facts = (sent["name"], sent["state"], sent["description"], sent.get("target_url"))
+        self.statuses.append(Status(commit, *facts, self.now()))
+        return Response({"status": sent["state"]}, 201)
+
+    @route("GET", rf"{PROJECT}/members/all/(\d+)")
+    def get_member(self, request, id):
+        for login, permission in self.permissions.items():
+            if self.user(login)["id"] == int(id):
+                return Response(self.user(login) | {"access_level": LEVELS[permission]})
+        return self.error(404, "404 Not found")
