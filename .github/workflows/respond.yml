@@ -1,0 +1,50 @@
+# Reusable: carries out a command in a pull request comment. examples/github/respond.yml calls it.
+name: Respond
+on:
+  workflow_call:
+    inputs:
+      handle:
+        description: Only a comment that holds this starts a runner. Keep it the same as the `handle` setting.
+        type: string
+        default: "@usable"
+      stage:
+        description: The stage to judge again.
+        type: string
+      runs-on:
+        description: The runner's label.
+        type: string
+        default: ubuntu-latest
+    secrets:
+      ANTHROPIC_API_KEY: {required: false}
+      OPENAI_API_KEY: {required: false}
+      GEMINI_API_KEY: {required: false}
+      OPENROUTER_API_KEY: {required: false}
+      OPENCODE_API_KEY: {required: false}
+      GEMINI_SERVICE_ACCOUNT_KEY: {required: false}
+      USABLE_API_TOKEN: {required: false}
+
+jobs:
+  respond:
+    if: github.event.issue.pull_request && contains(github.event.comment.body, inputs.handle)
+    runs-on: ${{ inputs.runs-on }}
+    concurrency: standards-respond-${{ github.event.issue.number }}-${{ inputs.stage }}
+    steps:
+      # The default branch. The pull request's head is fetched later, as git objects only.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      # The commit that the caller pinned. The detour through JSON is for actionlint, which lacks these two properties.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          repository: ${{ fromJSON(toJSON(job)).workflow_repository }}
+          ref: ${{ fromJSON(toJSON(job)).workflow_sha }}
+          path: .pr-standards-action
+          persist-credentials: false
+      - uses: ./.pr-standards-action
+        env:
+          PR_STANDARDS_STAGE: ${{ inputs.stage }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          OPENCODE_API_KEY: ${{ secrets.OPENCODE_API_KEY }}
+          GEMINI_SERVICE_ACCOUNT_KEY: ${{ secrets.GEMINI_SERVICE_ACCOUNT_KEY }}
+          USABLE_API_TOKEN: ${{ secrets.USABLE_API_TOKEN }}

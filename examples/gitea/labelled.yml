@@ -1,0 +1,22 @@
+# Save in .gitea/workflows/. Judges a pull request once it has the label "review", and obeys commands in its comments.
+name: Standards
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled]
+  issue_comment:
+    types: [created]
+permissions:
+  contents: read
+  pull-requests: write
+  statuses: write
+jobs:
+  standards:
+    if: >-
+      contains(github.event.pull_request.labels.*.name, 'review') && github.event_name != 'issue_comment'
+      || github.event.issue.pull_request && contains(github.event.comment.body, '@usable')
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: YOUR_ORG/pytest-prstandards@COMMIT
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

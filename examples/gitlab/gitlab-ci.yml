@@ -1,0 +1,28 @@
+# Needs two masked CI/CD variables: a model key, such as ANTHROPIC_API_KEY, and GITLAB_TOKEN with the `api` scope.
+pr-standards:
+  image: python:3.13
+  needs: []
+  inherit:
+    default: [tags] # not the project's before_script, which would run the merge request's code
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  interruptible: true
+  script:
+    - venv=$(mktemp -d)
+    - python -I -m venv "$venv"
+    - '"$venv/bin/python" -I -m pip install --quiet "git+https://github.com/YOUR_ORG/pytest-prstandards@COMMIT"'
+    - >-
+      "$venv/bin/pr-standards" --pr-cache-dir=.pr-standards-cache
+      --junitxml=pr-standards.xml --pr-code-quality=pr-standards.json --pr-html=pr-standards.html
+  cache:
+    key: pr-standards-$CI_MERGE_REQUEST_IID
+    paths: [.pr-standards-cache] # GitLab caches only inside the project's folder.
+    when: always
+  artifacts:
+    when: always
+    paths: [pr-standards.html]
+    reports:
+      junit: pr-standards.xml
+      codequality: pr-standards.json
+  variables:
+    GIT_DEPTH: "0"
