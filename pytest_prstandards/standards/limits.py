@@ -16,7 +16,8 @@ EXAMPLES = 200  # in one standard
 PAGES = 100  # of one listing
 DOCUMENT_BYTES = 256_000
 DOWNLOAD_BYTES = 4_000_000  # a web page before its markup is taken out
-DOCUMENTS = 50
+DOCUMENTS = 50  # that the settings name
+LINKED_PAGES = 200
 
 
 def check_size(text: str, limit: int, what: str = "it") -> str:

@@ -1,0 +1,133 @@
+"""Background for the model: documents that the settings name, and pages that a standard links to."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+from html.parser import HTMLParser
+from urllib.parse import urljoin
+
+import httpx
+
+from ..domain import Document, Library, SetupError, Tree
+from ..http import Http, HttpError, failure
+from ..text import decode, one_line
+from . import limits, markdown
+from .source import read_file, repository_path, some
+
+_REDIRECTS = 5
+_LINK = re.compile(r"""(?i)https?://(?:[^\s<>()\[\]{}"'|*#]|\([^\s()]*\))+""")
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def from_repository(tree: Tree, typed: str) -> Library:
+    path = repository_path(typed)
+    try:
+        return Library(context=(_document(path, read_file(tree, path)),))
+    except SetupError as error:
+        return Library(broken={path: f"the settings name it as context, but {error}"})
+
+
+@dataclass(frozen=True)
+class ContextUrl:
+    url: str
+    http: Http
+
+    @property
+    def name(self) -> str:
+        return _shown(self.url)
+
+    async def read(self) -> Library:
+        return Library(context=(await fetch(self.url, self.http),))
+
+
+async def with_linked_pages(library: Library, http: Http) -> Library:
+    """Give each standard the pages that it links to. A dead link costs no standard, so it is only a notice."""
+    links = {standard.id: _links(standard.text) for standard in library.standards if not standard.patterns}
+    urls = list(dict.fromkeys(url for found in links.values() for url in found))
+    limits.check_count(len(urls), limits.LINKED_PAGES, "pages for `allow-web-fetch`")
+    pages: dict[str, Document] = {}
+    unread: list[str] = []
+
+    async def get(url: str) -> None:
+        try:
+            pages[url] = await fetch(url, http)
+        except (HttpError, SetupError) as error:
+            unread.append(f"{_shown(url)} ({error})")
+
+    await asyncio.gather(*map(get, urls))
+    standards = (
+        replace(each, context=(*each.context, *(pages[url] for url in links.get(each.id, ()) if url in pages)))
+        for each in library.standards
+    )
+    notices = (f"Linked pages that were not fetched: {some(sorted(unread))}.",) if unread else ()
+    return replace(library, standards=tuple(standards), notices=library.notices + notices)
+
+
+async def fetch(url: str, http: Http) -> Document:
+    response = await http.retry(lambda: _get(url, http))
+    kind = response.headers.get("content-type", "text/plain").partition(";")[0].strip().lower()
+    if not re.search(r"^text/|json|xml|yaml|markdown|octet-stream", kind):
+        raise SetupError(f"it is {one_line(kind, 60)}, not text")
+    text = response.text if response.charset_encoding else decode(response.content)
+    return _document(_shown(url), _PageText.of(text) if "html" in kind else text)
+
+
+async def _get(url: str, http: Http) -> httpx.Response:
+    for _ in range(_REDIRECTS + 1):
+        response = await http.send("GET", url, max_bytes=limits.DOWNLOAD_BYTES)
+        if response.is_success:
+            return response
+        if not response.has_redirect_location:
+            raise failure(response)
+        target = httpx.URL(url := urljoin(url, response.headers["location"]))
+        # Only the host was trusted: it must not send us on to another, such as one inside the runner's network.
+        if target.netloc != response.url.netloc or target.scheme not in ("https", response.url.scheme):
+            break
+    raise HttpError("it redirects to another host, or too often: use the final URL")
+
+
+def _document(name: str, text: str) -> Document:
+    text = markdown.normalised(limits.check_size(text, limits.DOCUMENT_BYTES)).strip()
+    if not text or "\0" in text:
+        raise SetupError("it holds no text: fill it, or stop using it")
+    return Document(name, text)
+
+
+def _links(text: str) -> list[str]:
+    return list(dict.fromkeys(url.rstrip(".,;:!?") for url in _LINK.findall(markdown.prose(text))))
+
+
+def _shown(url: str) -> str:
+    """`url` without the password or signature that it may hold."""
+    return one_line(re.sub(r"(?<=://)[^/]*@|[?#].*", "", url), 200)
+
+
+class _PageText(HTMLParser):
+    _HIDDEN = frozenset({"script", "style", "nav", "svg", "template", "noscript"})
+    _BREAKS = re.compile(r"p|div|br|li|tr|pre|h\d|title|section|article|blockquote|d[dt]")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._parts: list[str] = []
+        self._hidden = 0
+
+    @classmethod
+    def of(cls, html: str) -> str:
+        page = cls()
+        page.feed(html)
+        page.close()
+        return "\n".join(line.rstrip() for line in "".join(page._parts).split("\n") if line.strip())
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._hidden += tag in self._HIDDEN
+        self._parts.append("\n" if self._BREAKS.fullmatch(tag) else " " * (tag in ("td", "th")))
+
+    def handle_endtag(self, tag: str) -> None:
+        self._hidden = max(0, self._hidden - (tag in self._HIDDEN))
+        self._parts.append("\n" if self._BREAKS.fullmatch(tag) else "")
+
+    def handle_data(self, data: str) -> None:
+        self._parts.append("" if self._hidden else data)

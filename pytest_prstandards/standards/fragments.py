@@ -1,0 +1,107 @@
+"""Standards from Usable: those required by id, and those selected by tag or type."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ..domain import Library, Reading, SetupError, Standard
+from ..http import HttpError
+from ..settings import Settings
+from ..text import one_line, slug
+from . import limits
+from .parsing import parse
+from .source import combined, failed
+from .usable import UUID, Fragment, Usable
+
+_READ_SINGLY = 20  # More ids than this are looked for in the listing first: Usable allows 100 requests a minute.
+
+
+def standard_of(fragment: Fragment, usable: Usable) -> Standard:
+    if not fragment.in_force:
+        raise SetupError(f"its status is {fragment.status}: make it active, or stop requiring it")
+    if fragment.is_deviation:
+        raise SetupError("it records a deviation, which is no standard: stop requiring it")
+    name = slug(fragment.title)[:100].strip("-") or fragment.id
+    standard = parse(fragment.content or "", name, f"Usable fragment {fragment.id}", title=fragment.title)
+    return replace(standard, uuid=fragment.id, url=usable.url(fragment.id, fragment.workspace))
+
+
+def refusal(name: str, error: Exception) -> Library:
+    return failed(one_line(name.lower(), 255), f"Usable fragment {one_line(name, 255)}: {error}")
+
+
+@dataclass(frozen=True)
+class Required:
+    usable: Usable
+    ids: Sequence[str]
+    name = "usable"
+
+    async def read(self) -> Library:
+        limits.check_count(len(self.ids), limits.STANDARDS, "required fragments")
+        listed: dict[str, Fragment] = {}
+        if len(self.ids) > _READ_SINGLY:
+            with suppress(HttpError):  # Whatever is wrong, the single reads will name it.
+                await self._look_in_listing(listed)
+        return combined(await asyncio.gather(*(self._one(name, listed) for name in self.ids)))
+
+    async def _look_in_listing(self, listed: dict[str, Fragment]) -> None:
+        workspace = self.usable.workspace or (await self.usable.read(self.ids[0])).workspace
+        wanted, pages = set(map(_as_listed, self.ids)), 0
+        async for page in self.usable.pages(workspace):
+            for fragment in page:
+                if fragment.content is not None:
+                    listed |= dict.fromkeys(wanted & {fragment.id, fragment.key}, fragment)
+            if (pages := pages + 1) >= len(wanted) - len(listed):  # Reading the rest singly is now no dearer.
+                return
+
+    async def _one(self, name: str, listed: dict[str, Fragment]) -> Library:
+        try:
+            fragment = listed.get(_as_listed(name)) or await self.usable.read(name)
+            standard = standard_of(fragment, self.usable)
+        except (HttpError, SetupError) as error:
+            return refusal(name, error)
+        return Library((standard,), (Reading(name.lower(), standard.title, standard.url),))
+
+
+def _as_listed(name: str) -> str:
+    return name.lower() if UUID.fullmatch(name) else name
+
+
+@dataclass(frozen=True)
+class Selected:
+    usable: Usable
+    settings: Settings
+
+    @property
+    def name(self) -> str:
+        return "usable-tags" if self.settings.fragment_tags else "usable-type"
+
+    async def read(self) -> Library:
+        tags, kind = self.settings.fragment_tags, self.settings.fragment_type
+        listed = await self.usable.list(tags, await self.usable.type_id(kind) if kind else None)
+        fragments = [fragment for fragment in listed if not fragment.is_deviation]
+        unmatched = [repr(tag) for tag in tags if not any(tag.lower() in fragment.tags for fragment in fragments)]
+        if unmatched or not fragments:
+            wanted = [f"the tag {' or '.join(unmatched)}"] * bool(tags) + [f"the type {kind!r}"] * bool(kind)
+            raise SetupError(f"no active fragment has {' and '.join(wanted)}: check the spelling and the workspace")
+        return combined(map(self._one, fragments))
+
+    def _one(self, fragment: Fragment) -> Library:
+        try:
+            return Library((standard_of(fragment, self.usable),))
+        except SetupError as error:
+            return refusal(fragment.id, error)
+
+
+@dataclass(frozen=True)
+class WorkspacePrompt:
+    usable: Usable
+    name = "usable-system-prompt"
+
+    async def read(self) -> Library:
+        try:
+            text = limits.check_size(await self.usable.system_prompt(), limits.DOCUMENT_BYTES)
+        except (HttpError, SetupError) as error:
+            return Library(notices=(one_line(f"The workspace's system prompt was not read: {error}", 300),))
+        return Library(workspace_prompt=text.strip())

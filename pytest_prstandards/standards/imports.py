@@ -1,0 +1,39 @@
+"""The files that a rule file brings in: `@path` imports, and the links that the settings allow."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from .. import globs
+from ..domain import Tree
+from .markdown import prose
+
+HOPS = 4
+_IMPORT = re.compile(r"(?<![^\s(*_])@((?:\\ |[^\s)*])+)")
+_LINK = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]+\]:[ \t]*)(?:<([^<>\n#]+)|([^\s()#]+))")
+_IS_PROSE = re.compile(r"(?i)(?:.*\.(?:md|mdc|mdx|markdown|txt|rst)|(?:.*/)?(?:[^./]+|\.\w+rules))")
+
+
+def imported(tree: Tree, file: str, text: str) -> Iterator[tuple[str, str | None]]:
+    """Each import's spelling, and its file if the repository has it. Code and data are not rules, and stay out."""
+    for found in _IMPORT.findall(prose(text)) if "@" in text else ():
+        spelling = found.replace("\\ ", " ").rstrip(".,;:!?").partition("#")[0]
+        if _IS_PROSE.fullmatch(spelling):
+            yield spelling, None if spelling.startswith(("/", "~")) else _resolve(tree, file, spelling)
+
+
+def linked(tree: Tree, file: str, text: str, allowed: tuple[str, ...]) -> Iterator[str]:
+    for bracketed, bare in _LINK.findall(prose(text)) if allowed else ():
+        target = _resolve(tree, file, unquote(bracketed or bare))
+        if target and globs.matcher(allowed)(target):
+            yield target
+
+
+def is_only_imports(text: str) -> bool:
+    return all(line.startswith("#") or _IMPORT.fullmatch(line.strip()) for line in text.split("\n") if line.strip())
+
+
+def _resolve(tree: Tree, file: str, spelling: str) -> str | None:
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(file), spelling)).lstrip("/")
+    return None if path.partition("/")[0] == ".." else tree.resolve(path)

@@ -1,0 +1,130 @@
+"""Standards from any MCP server: its resources, or the answer of one tool."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, NamedTuple
+
+from .. import secrets
+from ..domain import Library, SetupError, Standard
+from ..http import Http, HttpError
+from ..settings import McpServer
+from ..text import decode, one_line, slug
+from . import limits
+from .mcp_client import McpClient, ToolError, json_or_text
+from .parsing import parse, title_of
+
+if TYPE_CHECKING:
+    from mcp import Client
+    from mcp.types import Resource
+
+_AT_A_TIME = 16
+_NEXT_PAGE = ("nextCursor", "next_cursor", "hasMore", "has_more", "truncated", "isPartial")
+
+
+class _Entry(NamedTuple):
+    name: str | None
+    title: str | None
+    text: str
+    origin: str
+
+
+@dataclass(frozen=True)
+class McpSource:
+    label: str
+    server: McpServer
+    http: Http
+
+    @property
+    def name(self) -> str:
+        return f"mcp-{slug(self.label)}"
+
+    async def read(self) -> Library:
+        client = McpClient(self.server.url, self._headers(), self.http)
+        if tool := self.server.tool:
+            entries = list(_entries(await client.call(tool, self.server.arguments), tool))
+        else:
+            entries = await client.run(self._resources)
+        if not entries:
+            raise SetupError("the server gave no standards: check `resources`, or `tool` and its `arguments`")
+        limits.check_count(len(entries), limits.STANDARDS, "standards")
+        return Library(tuple(self._standard(entry, number) for number, entry in enumerate(entries, 1)))
+
+    def _headers(self) -> dict[str, str]:
+        if not (variable := self.server.token_variable):
+            return {}
+        if not (token := secrets.read(variable)):
+            raise SetupError(f"there is no token: set {variable}")
+        return {"Authorization": f"Bearer {token}"}
+
+    def _standard(self, entry: _Entry, number: int) -> Standard:
+        name = slug(re.sub(r"(?i)\.md$", "", entry.name or ""))[:100]
+        prefix, source = f"{slug(self.label)}/", one_line(f"MCP server {self.label}, {entry.origin}", 200)
+        try:
+            standard = parse(entry.text, unnamed := f"{prefix}{name or number}", source, title=entry.title)
+        except SetupError as error:
+            raise SetupError(f"{entry.name or entry.origin}: {error}") from None
+        heading = slug(entry.title or title_of(standard.text) or "")[:100]
+        return replace(standard, id=prefix + heading) if heading and not name and standard.id == unnamed else standard
+
+    async def _resources(self, client: Client) -> list[_Entry]:
+        listed, wanted = await _listing(client), self.server.resources
+        if unmatched := [pattern for pattern in wanted if not any(fnmatchcase(uri, pattern) for uri in listed)]:
+            raise HttpError(f"no resource matches {unmatched[0]!r}: correct `resources`")
+        chosen = [listed[uri] for uri in listed if any(fnmatchcase(uri, pattern) for pattern in wanted or ["*"])]
+        limits.check_count(len(chosen), limits.STANDARDS, "resources")
+        entries = []
+        for start in range(0, len(chosen), _AT_A_TIME):
+            entries += await asyncio.gather(*(_read(client, each) for each in chosen[start : start + _AT_A_TIME]))
+        return entries
+
+
+async def _listing(client: Client) -> dict[str, Resource]:
+    found: dict[str, Resource] = {}
+    cursor = None
+    for _ in range(limits.PAGES):
+        page = await client.list_resources(cursor=cursor)
+        found |= {str(resource.uri): resource for resource in page.resources}
+        if not (cursor := page.next_cursor):
+            return found
+    raise HttpError(f"its resources fill more than the limit of {limits.PAGES} pages: name a `tool` instead")
+
+
+async def _read(client: Client, resource: Resource) -> _Entry:
+    contents = (await client.read_resource(resource.uri)).contents
+    texts = (part.text if hasattr(part, "text") else decode(base64.b64decode(part.blob)) for part in contents)
+    return _Entry(resource.name, resource.title, "\n\n".join(texts), str(resource.uri))
+
+
+def _entries(answer: object, tool: str, depth: int = 0) -> Iterator[_Entry]:
+    """A text, an object with `content`, `text` or `body`, or a list of these, which one object may wrap."""
+    if isinstance(answer, str):
+        yield _Entry(None, None, answer, f"tool {tool}")
+    elif isinstance(answer, list) and depth < 3:
+        yield from (entry for item in answer for entry in _entries(item, tool, depth + 1))
+    elif not isinstance(answer, dict) or depth > 3:
+        raise _unknown_shape(tool)
+    elif any(map(answer.get, _NEXT_PAGE)):
+        raise ToolError(f"the tool {tool} gave only a part of its answer: ask for all of it in `arguments`")
+    elif (text := _first(answer, "content", "text", "body")) is not None:
+        yield _Entry(_first(answer, "name", "id"), _first(answer, "title"), text, f"tool {tool}")
+    elif list(answer) == ["result"]:  # The SDK wraps what is not an object.
+        result = answer["result"]
+        yield from _entries(json_or_text(result) if isinstance(result, str) else result, tool, depth + 1)
+    elif len(lists := [value for value in answer.values() if isinstance(value, list)]) == 1:
+        yield from _entries(lists[0], tool, depth + 1)
+    else:
+        raise _unknown_shape(tool)
+
+
+def _first(row: dict[str, object], *keys: str) -> str | None:
+    return next((text for key in keys if isinstance(text := row.get(key), str)), None)
+
+
+def _unknown_shape(tool: str) -> ToolError:
+    return ToolError(f"the tool {tool} must answer with Markdown, or with a list of objects that have `content`")

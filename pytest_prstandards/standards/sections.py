@@ -1,0 +1,53 @@
+"""Cuts a long document into sections that make sense alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .examples import is_label
+from .markdown import Block, blocks, trimmed
+
+SHORT, LONG = 1000, 8000  # characters: a document up to SHORT stays whole, and a section over LONG is cut again
+_PART_OF_A_RULE = re.compile(r"(?i)\W*(?:examples?|exceptions?|why|rationale|notes?|fix|how to fix)\W*")
+
+
+class Section(NamedTuple):
+    headings: tuple[str, ...]  # from the outermost; none for the document's opening
+    text: str
+
+
+def sections(text: str) -> Iterator[Section]:
+    yield from _cut(text.split("\n"), list(blocks(text)), (), SHORT)
+
+
+def _cut(lines: list[str], parts: Sequence[Block], headings: tuple[str, ...], longest: int) -> Iterator[Section]:
+    if not any(part.kind in ("line", "fence") and part.text.strip(" \t-*_") for part in parts):
+        if len(headings) and len(parts[0].text.split()) > 3:  # A heading may be the whole rule.
+            yield Section(headings, _text(lines, parts))
+        return
+    text = _text(lines, parts)
+    starts = _starts(parts) if len(text) > longest else []
+    if not starts:
+        yield Section(headings, text)
+        return
+    yield from _cut(lines, parts[: starts[0]], headings, len(text)) if starts[0] else ()
+    for start, end in zip(starts, [*starts[1:], len(parts)], strict=True):
+        yield from _cut(lines, parts[start:end], (*headings, parts[start].text), LONG)
+
+
+def _starts(parts: Sequence[Block]) -> list[int]:
+    """Where the headings are, down to the first level that has several."""
+    found = {
+        at: part.level
+        for at, part in enumerate(parts)
+        if part.kind == "heading" and not is_label(part.text) and not _PART_OF_A_RULE.fullmatch(part.text)
+    }
+    levels = sorted(found.values())
+    if len(levels) < 2:
+        return []
+    title = min(found) if levels[0] < levels[1] and found[min(found)] == levels[0] else None
+    return [at for at, level in found.items() if level <= levels[1] and at != title]
+
+
+def _text(lines: list[str], parts: Sequence[Block]) -> str:
+    return trimmed("\n".join(lines[parts[0].start : parts[-1].end]))
