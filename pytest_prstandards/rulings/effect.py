@@ -2,38 +2,98 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
-from ..domain import CONFIG, GROUNDING, Check, Override, Result
+from ..domain import CONFIG, GROUNDING, WHOLE_CHANGE, Check, Finding, Override, Result
 from .waiver import Waiver, reaches
 
 
 @dataclass(frozen=True)
+class Recheck:
+    comment: int
+    standard: str  # "" for the checks that were failing
+    failing: frozenset[str]  # the keys of the checks that were failing then
+    override: Override
+
+    def is_for(self, check: Check) -> bool:
+        return check.standard.id == self.standard if self.standard else check.key in self.failing
+
+
+@dataclass(frozen=True)
 class Rulings:
-    waivers: tuple[Waiver, ...] = ()  # none has expired
+    waivers: tuple[Waiver, ...] = ()  # those in force
+    acceptances: tuple[Override, ...] = ()  # of unjudged files, for this head
+    contexts: tuple[Override, ...] = ()
+    rechecks: tuple[Recheck, ...] = ()  # oldest first
+    records: Mapping[str, str] = field(default_factory=dict)  # a waiver's key -> its fragment's URL
     notices: tuple[str, ...] = ()
 
     def adjust(self, check: Check) -> Check:
-        return check
+        """`check` as it is to be judged."""
+        if not (self.contexts or self.rechecks):
+            return check
+        note = "\n\n".join(context.reason for context in self._contexts(check))
+        salt = next((str(recheck.comment) for recheck in reversed(self.rechecks) if recheck.is_for(check)), "")
+        return replace(check, note=note, salt=salt) if note or salt else check
 
     def apply(self, check: Check, result: Result) -> Result:
-        if result.outcome != "failed" or check.standard.id in (GROUNDING, CONFIG):
+        """`result` after waivers and acceptances."""
+        if result.outcome not in ("failed", "error") or check.standard.id in (GROUNDING, CONFIG):
             return result
+        waivers = [self._waiver(check, finding) if finding.blocking else None for finding in result.findings]
         findings = tuple(
-            replace(finding, waived=True, blocking=False)
-            if finding.blocking and self._waiver(check, finding.path)
-            else finding
-            for finding in result.findings
+            replace(finding, waived=True, blocking=False) if waiver else finding
+            for finding, waiver in zip(result.findings, waivers, strict=True)
         )
-        if any(finding.blocking for finding in findings) or findings == result.findings:
-            return replace(result, findings=findings)
-        return replace(result, outcome="waived", reason="waived", findings=findings)
+        result = replace(result, findings=findings)
+        if any(finding.blocking for finding in findings):
+            return result
+        if result.outcome == "failed" and (waiver := next(filter(None, waivers), None)):
+            return replace(result, outcome="waived", reason=f"waived by {waiver.approver}: {waiver.reason}")
+        if result.outcome == "error" and (acceptance := self._acceptance(check)):
+            return replace(result, outcome="skipped", reason=f"{_accepted(acceptance)} ({result.reason})")
+        return result
 
     def overrides(self, pairs: Iterable[tuple[Check, Result]]) -> tuple[Override, ...]:
-        used = (self._waiver(check, one.path) for check, result in pairs for one in result.findings if one.waived)
-        return tuple(dict.fromkeys(waiver.override for waiver in used if waiver))
+        """The decisions that changed one of these results, which `apply` has seen."""
+        if not (self.waivers or self.acceptances or self.contexts or self.rechecks):
+            return ()
+        cleared: defaultdict[Override, list[str]] = defaultdict(list)
+        used: dict[Override, None] = {}
+        for check, result in pairs:
+            used |= dict.fromkeys(self._excuses(check, result))
+            for override in self._second_thoughts(check) if result.outcome == "passed" else ():
+                cleared[replace(override, standard=check.standard.id)].append(check.path)
+        return (*used, *(replace(override, paths=tuple(paths)) for override, paths in cleared.items()))
 
-    def _waiver(self, check: Check, path: str) -> Waiver | None:
-        named = (waiver for waiver in self.waivers if check.standard.is_named(waiver.standard))
-        return next((waiver for waiver in named if reaches(waiver.paths, path)), None)
+    def _excuses(self, check: Check, result: Result) -> Iterator[Override]:
+        for finding in result.findings:
+            if finding.waived and (waiver := self._waiver(check, finding)):
+                facts = (waiver.paths, waiver.reason, waiver.approver, waiver.pull_request, waiver.lasts)
+                yield Override("waiver", check.standard.id, *facts, self.records.get(waiver.key))
+        acceptance = self._acceptance(check) if result.outcome == "skipped" else None
+        if acceptance and (result.reason or "").startswith(_accepted(acceptance)):
+            yield acceptance
+
+    def _second_thoughts(self, check: Check) -> list[Override]:
+        """Why a check that passes may have failed before."""
+        rechecks = [recheck for recheck in self.rechecks if recheck.is_for(check) and check.key in recheck.failing]
+        return self._contexts(check) + [recheck.override for recheck in rechecks[-1:]]
+
+    def _waiver(self, check: Check, finding: Finding) -> Waiver | None:
+        places = {check.path, finding.path} if check.path == WHOLE_CHANGE else {check.path}
+        ours = (waiver for waiver in reversed(self.waivers) if waiver.is_for(check.standard))
+        return next((waiver for waiver in ours if any(reaches(waiver.paths, path) for path in places)), None)
+
+    def _acceptance(self, check: Check) -> Override | None:
+        return next((acceptance for acceptance in self.acceptances if reaches(acceptance.paths, check.path)), None)
+
+    def _contexts(self, check: Check) -> list[Override]:
+        ours = (context for context in self.contexts if context.standard == check.standard.id)
+        return [context for context in ours if reaches(context.paths, check.path)]
+
+
+def _accepted(acceptance: Override) -> str:
+    return f"accepted unjudged by {acceptance.approver}: {acceptance.reason}"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cache
 
 from .. import globs
-from ..domain import WHOLE_CHANGE, Override
+from ..domain import WHOLE_CHANGE, Standard
 
 
 def today() -> date:
@@ -14,10 +16,13 @@ def today() -> date:
 
 
 def reaches(paths: tuple[str, ...], path: str) -> bool:
-    """Whether globs that count from the root cover `path`. Only `**` covers a title or a description."""
-    if path == WHOLE_CHANGE:
-        return paths in (("**",), (WHOLE_CHANGE,))
-    return globs.matcher(tuple(map(globs.anchored, paths)))(path)
+    """Whether globs that count from the root cover `path`. No glob but `**` covers the pull request as a whole."""
+    return paths in (("**",), (WHOLE_CHANGE,)) if path == WHOLE_CHANGE else _matcher(paths)(path)
+
+
+@cache
+def _matcher(paths: tuple[str, ...]) -> Callable[[str], bool]:
+    return globs.matcher(tuple(map(globs.anchored, paths)))
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,15 @@ class Waiver:
     reason: str
     approver: str
     pull_request: int | None = None  # where it was approved
-    lasting: bool = False  # it holds in other pull requests too
     until: date | None = None  # its last day, in UTC
-    url: str | None = None  # of its record
+    lasting: bool = False  # it holds in other pull requests too
+    # Only for one that was given in a comment:
+    comment: int = 0  # Ids grow with time, across pull requests too.
+    key: str = ""  # of its fragment
+    uuid: str = ""  # of a standard from Usable, whose id changes with its title
+
+    def is_for(self, standard: Standard) -> bool:
+        return standard.is_named(self.standard) or standard.uuid == self.uuid
 
     @property
     def expired(self) -> bool:
@@ -40,9 +51,3 @@ class Waiver:
         if self.until:
             return f"until {self.until}" if self.lasting else f"this pull request, until {self.until}"
         return "always" if self.lasting else "this pull request"
-
-    @property
-    def override(self) -> Override:
-        return Override(
-            "waiver", self.standard, self.paths, self.reason, self.approver, self.pull_request, self.lasts, self.url
-        )

@@ -1,0 +1,51 @@
+"""`pr-standards waivers`: the waivers of this repository, from the file and from Usable."""
+
+from __future__ import annotations
+
+from ..domain import SetupError
+from ..gate.project import Project
+from ..http import Http, HttpError
+from ..rulings.deviations import Deviations, draft
+from ..rulings.waiver import Waiver
+from ..rulings.waiver_file import WAIVER_FILE, entry, read_waiver_file
+from ..standards.usable import Usable
+from ..text import for_log, one_line, plural
+from . import parser, with_project
+
+
+def main(argv: list[str]) -> int:
+    options = parser("waivers", "List the waivers of this repository.").parse_args(argv)
+    print(for_log("\n\n".join(with_project(options, _paragraphs))))
+    return 0
+
+
+async def _paragraphs(project: Project, http: Http) -> list[str]:
+    in_file = read_waiver_file(project.trusted)
+    paragraphs = [f"{plural(len(in_file), 'waiver')} in {WAIVER_FILE}", *map(_described, in_file)]
+    if not project.settings.workspace:
+        return paragraphs
+    deviations = Deviations(Usable(project.settings, http), project.name)
+    try:
+        await deviations.load()
+    except HttpError as error:
+        raise SetupError(f"cannot list the waivers in Usable: {error}") from None
+    urls = deviations.urls()
+    paragraphs.append(f"{plural(len(deviations.waivers), 'waiver')} in Usable for {project.name}")
+    paragraphs += [
+        f"{_described(waiver, deviations.is_revoked(waiver))}\n    {urls[waiver.key]}" for waiver in deviations.waivers
+    ]
+    if deviations.prose:
+        advice = f"To keep one, complete its draft and add it to {WAIVER_FILE}."
+        paragraphs.append(f"Waiving nothing: {plural(len(deviations.prose), 'deviation')} in prose only. {advice}")
+    return paragraphs + [
+        f"# {one_line(fragment.title)}\n# {deviations.usable.url(fragment.id)}\n{entry(draft(fragment))}"
+        for fragment in deviations.prose
+    ]
+
+
+def _described(waiver: Waiver, revoked: bool = False) -> str:
+    lasts = waiver.lasts.replace("this pull request", "only that pull request")
+    state = "REVOKED" if revoked else f"EXPIRED after {waiver.until}" if waiver.expired else lasts
+    origin = f" in pull request {waiver.pull_request}" if waiver.pull_request else ""
+    lines = [f"{waiver.standard} on {', '.join(waiver.paths)}", f"by {waiver.approver}{origin}; {state}", waiver.reason]
+    return "  " + "\n    ".join(map(one_line, lines))

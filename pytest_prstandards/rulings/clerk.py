@@ -1,0 +1,116 @@
+"""Takes each comment that counts to the ledger, records its waivers, and gives it one reply."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Awaitable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..domain import CONFIG, GROUNDING
+from ..forges import Forge
+from ..http import HttpError
+from ..providers.base import Model, ModelError
+from . import plain, reply
+from .deviations import Deviations
+from .ledger import Ledger
+from .record import Record, embed
+from .reply import Said, said
+from .thread import Order, Thread
+
+
+@dataclass
+class Clerk:
+    ledger: Ledger
+    thread: Thread
+    deviations: Deviations
+    forge: Forge
+    models: Sequence[Model]
+    records: bool  # whether this run may write to Usable
+    replies: bool  # and to the pull request
+
+    async def work(self) -> list[Said]:
+        """What the report should say."""
+        return [notice for order in self.thread.orders for notice in await self._handle(order)]
+
+    async def _handle(self, order: Order) -> list[Said]:
+        settings = self.ledger.settings
+        earlier = self.thread.record_of(order, settings)
+        is_due = self.replies and not earlier and settings.comment != "none"
+        record, lines = (earlier, []) if earlier else await self._first_sight(order, is_due)
+        commands = order.commands or plain.commands_of(record.mapped, order.words, self.ledger.checks)
+        lines += [line for command in commands for line in self.ledger.obey(command, order.comment, record)]
+        self.deviations.ids = {**record.fragments, **self.deviations.ids}
+        failures = await self._keep_record(order) if self.records and settings.workspace else []
+        if earlier:
+            return failures
+        if is_due:
+            if not any(command.verb == "recheck" for command in commands):
+                record = replace(record, failing=frozenset())
+            if not (unsent := await _failure(self._reply(order, record, lines + failures), "No reply was posted")):
+                return failures
+            failures += unsent
+        author = order.comment.author
+        return [said("To {}: " + line.template, author, *line.values) for line in lines if not line.block] + failures
+
+    async def _first_sight(self, order: Order, is_due: bool) -> tuple[Record, list[Said]]:
+        report = self.thread.report
+        seen_head = report.head if report and report.head == self.ledger.head else None
+        record = Record(seen_head or "", report.failing if report else frozenset())
+        if is_due:
+            with suppress(HttpError):  # The reply needs the same permission, and names it.
+                await self.forge.react(order.comment)
+        if order.commands:
+            return record, []
+        if not is_due:  # Without a reply to keep its answer in, the model would be asked in every run.
+            return record, [said("Plain words are read only by a full run that posts comments.")]
+        try:
+            return replace(record, mapped=await plain.interpret(order.words, self._situation(), self.models)), []
+        except plain.Doubt as doubt:
+            why = said(f"Nothing is waived. {doubt}")
+        except ModelError as error:
+            why = said("Nothing is waived. No model could read the comment: {}", str(error))
+        settings = self.ledger.settings
+        return record, [why, reply.usage(settings), *reply.examples(self._failing, settings)]
+
+    @cached_property
+    def _failing(self) -> dict[str, list[str]]:
+        """The checks that failed in the last report and have not changed since."""
+        keys = self.thread.report.failing if self.thread.report else frozenset()
+        failing = defaultdict(list)
+        for check in self.ledger.checks if keys else ():
+            if check.key in keys and check.standard.id not in (GROUNDING, CONFIG):
+                failing[check.standard.id].append(check.path)
+        return dict(failing)
+
+    def _situation(self) -> plain.Situation:
+        standards = {standard.id: standard for standard in self.ledger.standards}
+        waived = {waiver.standard for waiver in self.ledger.waivers if self.ledger.is_from_here(waiver)}
+        return plain.Situation(standards, self._failing, frozenset(waived & standards.keys()))
+
+    async def _keep_record(self, order: Order) -> list[Said]:
+        ledger, comment, failures = self.ledger, order.comment, []
+        for waiver in ledger.given:
+            if waiver.comment == comment.id and not waiver.expired:
+                what = "A waiver holds in this pull request, but the next run must try again to record it in Usable"
+                failures += await _failure(self.deviations.record(waiver, ledger.pull), what)
+        for waiver, by in ledger.withdrawn:
+            if by == comment and waiver.lasting and waiver.key in self.deviations.ids:
+                what = "A withdrawn waiver still holds in other pull requests, as Usable did not record its end"
+                failures += await _failure(self.deviations.revoke(waiver, comment, ledger.pull), what)
+        return failures
+
+    async def _reply(self, order: Order, record: Record, lines: list[Said]) -> None:
+        settings, ids = self.ledger.settings, self.deviations.ids
+        record = replace(record, fragments={line.key: ids[line.key] for line in lines if line.key in ids})
+        text = reply.render(lines, order.comment.author, settings, self.deviations.urls())
+        await self.forge.post(f"{embed(record, order.comment.id, settings)}\n{text}")
+
+
+async def _failure(step: Awaitable[None], what: str) -> list[Said]:
+    try:
+        await step
+    except HttpError as error:
+        return [said(what + ": {}.", str(error))]
+    return []

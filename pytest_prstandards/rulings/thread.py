@@ -1,0 +1,91 @@
+"""Which comments of a pull request count, and what was answered to them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..domain import PullRequest
+from ..forges import Comment, Forge, last_state, own_comments
+from ..report import state
+from ..settings import Settings
+from . import record
+from .grammar import Command, mention, parse
+from .prose import paragraphs, unmuted
+
+LONGEST_COMMENT = 20_000
+
+
+@dataclass(frozen=True)
+class Order:
+    """A comment that counts."""
+
+    comment: Comment
+    words: str  # its author's own
+    commands: tuple[Command, ...]  # none if it is in plain words
+
+
+@dataclass(frozen=True)
+class Ignored:
+    why: str
+    from_approver: bool = False
+
+
+@dataclass(frozen=True)
+class Thread:
+    orders: Sequence[Order] = ()  # oldest first
+    replies: Sequence[Comment] = ()  # ours
+    report: state.State | None = None
+    pull: PullRequest | None = None  # as it is now; asked for only if there are orders
+    notices: Sequence[str] = ()
+
+    def record_of(self, order: Order, settings: Settings) -> record.Record | None:
+        """None until it has a reply. An edited reply holds nothing, but nor does it earn the comment a new one."""
+        marker = record.marker(order.comment.id, settings)
+        replies = (reply for reply in self.replies if reply.body.startswith(marker))
+        return next((record.Record() if reply.edited else record.parse(reply.body) for reply in replies), None)
+
+
+class Vetting:
+    def __init__(self, forge: Forge, settings: Settings) -> None:
+        self._forge, self._settings = forge, settings
+        self._may_approve = {login.removeprefix("@").lower(): True for login in settings.approvers}
+
+    async def vet(self, comment: Comment) -> Order | Ignored:
+        handle, body = self._settings.handle, comment.body
+        if handle.lower() not in body.lower():
+            return Ignored(f"it does not mention {handle}")
+        if comment.by_bot or body.startswith((state.PREFIX, "<!-- usable-pr-validator:")):
+            return Ignored("it is from a bot")
+        if not await self._is_approver(comment.author):
+            return Ignored(f"the forge reports no write access for {comment.author}, who is not in `approvers` either")
+        if len(body) > LONGEST_COMMENT:
+            return Ignored(f"it is longer than the limit of {LONGEST_COMMENT:,} characters", from_approver=True)
+        said = paragraphs(body)
+        if not any(map(mention(handle).search, said)):
+            return Ignored(f"it mentions {handle} only in a quote, in code or as part of another name")
+        if comment.edited:
+            return Ignored("it was edited", from_approver=True)
+        words = unmuted(mention(handle).sub("", "\n".join(said))).lstrip(":,").strip()
+        return Order(comment, words, tuple(parse(said, handle)))
+
+    async def _is_approver(self, login: str) -> bool:
+        if login.lower() not in self._may_approve:
+            self._may_approve[login.lower()] = await self._forge.can_write(login)
+        return self._may_approve[login.lower()]
+
+
+async def read_thread(forge: Forge, settings: Settings) -> Thread:
+    """Raises HttpError. Half a thread is no use: the missing half could withdraw what the other grants."""
+    comments, vetting = await forge.comments(), Vetting(forge, settings)
+    vetted = [(comment, await vetting.vet(comment)) for comment in comments]
+    orders = [order for _, order in vetted if isinstance(order, Order)]
+    notices = [
+        f"A comment by {comment.author} does not count, as {ignored.why}: write a new one."
+        for comment, ignored in vetted
+        if isinstance(ignored, Ignored) and ignored.from_approver
+    ]
+    if not orders:
+        return Thread(notices=notices)
+    replies, report = await own_comments(forge, comments), await last_state(forge, comments, settings)
+    return Thread(orders, replies, report, await forge.pull_request(), notices)
