@@ -85,7 +85,7 @@ class _Unnamed:
     """Stands for the model when none is named and no key chooses one, so that pattern standards still run."""
 
     name = identity = "no model"
-    secret, caches_prefix, prices = "", False, Prices(free=True)
+    secret, caches_prefix, prices = "", False, Prices()
 
     async def ask(self, prompt: Prompt) -> str:
         *keys, last = (wire.key_variables[-1] for wire in PROVIDERS.values() if wire.default_model)

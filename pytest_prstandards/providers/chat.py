@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -40,6 +41,11 @@ def messages(system: str | list[dict[str, Any]], user: str) -> list[dict[str, An
 
 def schema_format(prompt: Prompt) -> dict[str, Any]:
     return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema}}
+
+
+def with_schema(prompt: Prompt) -> str:
+    """The prefix, for a server that may not enforce the schema."""
+    return f"{prompt.system}\n\nReply with one JSON object that fits this schema:\n{json.dumps(prompt.schema)}"
 
 
 def prefix_id(prompt: Prompt) -> str:

@@ -7,6 +7,7 @@ import json
 import logging
 import math
 import time
+from copy import copy
 from dataclasses import dataclass, replace
 
 import httpx
@@ -14,7 +15,7 @@ import httpx
 from ..http import LONGEST_WAIT, HttpError
 from ..text import one_line
 from . import answers, faults
-from .base import CHARS_PER_TOKEN, BadReply, ModelError, NoKey, Prompt, TooBig
+from .base import CHARS_PER_TOKEN, BadReply, ModelError, Prompt, TooBig
 from .budget import Budget
 from .debug import DebugFolder
 from .faults import Fault
@@ -32,11 +33,7 @@ class _Job:
     prompt: Prompt
     ticket: int
     attempts: int = 0
-    hand_over_at: float = math.inf  # when the fallback must have it
-
-    @property
-    def time_left(self) -> float:
-        return self.hand_over_at - time.monotonic()
+    waited: float = 0  # seconds, for the server; time in our own queues is not its fault
 
 
 class Client:
@@ -47,7 +44,7 @@ class Client:
         self._has_fallback = has_fallback
         self._limiter = Limiter(min(wire.settings.concurrency, wire.most_at_once))
         self._preparing = asyncio.Lock()
-        self._stopped: str | None = None
+        self._stopped: ModelError | None = None
 
     async def ask(self, prompt: Prompt) -> str:
         job = _Job(prompt, self._limiter.ticket())
@@ -55,7 +52,8 @@ class Client:
             return await self._http.retry(lambda: self._attempt(job))
         except HttpError as error:
             message = f"{self.name}: {error}"
-            if error.retryable and self._has_fallback:  # Spare the other requests the same wait.
+            # Spare the others the same wait, if a fallback can take them or the fault was none of this prompt's.
+            if error.retryable and (self._has_fallback or not job.attempts):
                 raise self._stop(message) from None
             raise ModelError(message) from None
 
@@ -67,24 +65,20 @@ class Client:
             except Fault as fault:
                 raise self._meaning(fault, job) from None
             except HttpError as error:
-                if error.retryable and job.time_left <= 0:
+                if error.retryable and self._time_left(job) <= 0:
                     raise self._stop(f"{self.name}: {error}") from None
                 raise
 
     async def _prepare(self, job: _Job) -> None:
-        if self._has_fallback and job.hand_over_at == math.inf:
-            job.hand_over_at = time.monotonic() + min(self._http.remaining / 2, self._wire.patience)
         async with self._preparing:
             self._check_running()
             try:
-                async with asyncio.timeout(min(job.time_left, self._http.remaining)):
+                async with asyncio.timeout(min(self._time_left(job), self._http.remaining)):
                     await self._wire.prepare()
             except TimeoutError:
                 raise self._stop(f"{self.name} did not answer in time: check it, or raise --pr-timeout") from None
             except ModelError as error:
-                if isinstance(error, NoKey):
-                    raise NoKey(f"{self.name}: {error}") from None
-                raise self._stop(f"{self.name}: {error}") from None
+                raise self._stop(f"{self.name}: {error}", type(error)) from None
 
     async def _reply(self, job: _Job) -> str:
         answer = None
@@ -117,7 +111,7 @@ class Client:
     async def _send(self, call: Call, prompt: Prompt, job: _Job) -> httpx.Response:
         content = json.dumps(call.body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
         headers = {"Content-Type": "application/json", **call.headers}
-        timeout = min(self._wire.patience, job.time_left)
+        start, timeout = time.monotonic(), min(self._wire.patience, max(0, self._time_left(job)))
         try:
             response = await self._http.send("POST", call.url, headers=headers, content=content, timeout=timeout)
         except HttpError as error:
@@ -125,6 +119,8 @@ class Client:
             if not isinstance(error.__context__, httpx.ConnectError):
                 self._budget.write_off(self.prices, Tokens(prompt.tokens))
             raise
+        finally:
+            job.waited += time.monotonic() - start
         self._keep(call, job, response.status_code, response.text)
         return response
 
@@ -156,22 +152,29 @@ class Client:
 
     def _passing(self, fault: Fault, said: str, job: _Job) -> Exception:
         wait = fault.wait or 0
-        if wait > min(LONGEST_WAIT, self._http.remaining, job.time_left) and wait:
+        if wait > min(LONGEST_WAIT, self._http.remaining, self._time_left(job)) and wait:
             return self._stop(
                 f"{self.name} asks for a wait of {wait:,.0f} s, which is too long ({said}): run again later"
             )
+        job.waited += wait
         if fault.status == 429:
             self._limiter.slow_down(wait)
         return HttpError(f"the server answered {said}", status=fault.status, retryable=True, wait=fault.wait)
 
-    def _stop(self, message: str) -> ModelError:
+    def _time_left(self, job: _Job) -> float:
+        """Until the fallback must have `job`: it gets at least as long as this model took."""
+        if not self._has_fallback:
+            return math.inf
+        return min(self._wire.patience - job.waited, (self._http.remaining - job.waited) / 2)
+
+    def _stop(self, message: str, kind: type[ModelError] = ModelError) -> ModelError:
         """End all use of this model. Every request gets the first message."""
-        self._stopped = self._stopped or message
-        return ModelError(self._stopped)
+        self._stopped = self._stopped or kind(message)
+        return copy(self._stopped)
 
     def _check_running(self) -> None:
         if self._stopped:
-            raise ModelError(self._stopped)
+            raise copy(self._stopped)
         if self._http.remaining <= 0:
             raise ModelError(f"the run's deadline passed before {self.name} was asked: raise --pr-timeout")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -39,9 +38,7 @@ class Compatible(chat.Chat):
 
     def call(self, prompt: Prompt) -> Call:
         limit, form = _LIMITS[self._limit_step], _FORMATS[self._format_step]
-        system = prompt.system
-        if form != "json_schema":
-            system += f"\n\nReply with one JSON object that fits this schema:\n{json.dumps(prompt.schema)}"
+        system = prompt.system if form == "json_schema" else chat.with_schema(prompt)
         body: dict[str, Any] = {"model": self.model, "messages": chat.messages(system, prompt.user)}
         if limit:
             body[limit] = prompt.max_tokens

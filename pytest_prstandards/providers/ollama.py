@@ -66,7 +66,7 @@ class Ollama(Wire):
             "shift": False,
             "format": prompt.schema,
             "options": {**(self._options or {}), "num_predict": prompt.max_tokens},
-            "messages": chat.messages(prompt.system, prompt.user),
+            "messages": chat.messages(chat.with_schema(prompt), prompt.user),  # Some builds ignore `format`.
         }
         return Call(self.route("/api/chat"), self.bearer, body)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
 from enum import Enum
 from functools import cache
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints, overload
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints, overload
 
 from .base import BadReply, Model, Prompt
 
@@ -59,14 +59,14 @@ def parse_reply(text: str, shape: type[T]) -> T:
     """Raises BadReply, whose message never holds the model's words."""
     from pydantic import ValidationError
 
-    text = _THINKING.sub("", text).strip()
+    text = _THINKING.sub("", text.removeprefix("\ufeff")).strip()
     fenced = _FENCED.fullmatch(text)
     try:
         data = json.loads(fenced[1] if fenced else text, strict=False, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError):
         raise BadReply(f"the model's reply is {'not JSON' if text else 'empty'}") from None
     try:
-        reply: T = _validator(shape)(data)
+        reply: T = _validator(cast(type, shape))(data)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "top level"

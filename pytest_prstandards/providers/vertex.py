@@ -7,14 +7,17 @@ import base64
 import json
 import os
 import re
-from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import closing
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
+import httpx
+
 from .. import secrets
 from ..domain import SetupError
-from ..http import HttpError, failure, is_passing
+from ..http import Http, HttpError, failure, is_passing
 from ..text import one_line
 from .base import ModelError, NoKey, Prompt
 from .gemini import Gemini
@@ -46,7 +49,8 @@ class Vertex(Gemini):
     async def prepare(self) -> None:
         await super().prepare()
         if not (self._credentials and self._credentials.valid):
-            await asyncio.to_thread(self._sign_in, self._transport(asyncio.get_running_loop()))
+            with closing(_Transport(self.http)) as transport:
+                await asyncio.to_thread(self._sign_in, transport)
 
     def call(self, prompt: Prompt) -> Call:
         path = f"/v1beta1/projects/{quote(self._project)}/locations/{_location()}/publishers/google/{self.method}"
@@ -54,7 +58,7 @@ class Vertex(Gemini):
         self._credentials.apply(headers)
         return Call(self.route(path), headers, self.body(prompt))
 
-    def _sign_in(self, transport: Callable[..., Any]) -> None:
+    def _sign_in(self, transport: _Transport) -> None:
         try:
             from google.auth import exceptions
         except ImportError:
@@ -70,9 +74,11 @@ class Vertex(Gemini):
         except exceptions.GoogleAuthError as error:
             reason = one_line(str(error.args[0]), 200)
             raise ModelError(f"Google refused the credentials ({reason}): check the key or sign in again") from None
-        secrets.remember(self._credentials.token)
+        except (TypeError, ValueError):  # google-auth takes the shape of a 200 for granted.
+            raise ModelError("the sign-in gave no token: check the key's token_uri and the proxy") from None
+        secrets.remember(str(self._credentials.token))
 
-    def _load(self, transport: Callable[..., Any]) -> Any:
+    def _load(self, transport: _Transport) -> Any:
         import google.auth
 
         credentials, project = self._from_key() if self.key else google.auth.default(_SCOPES, transport)  # type: ignore[arg-type]
@@ -92,23 +98,31 @@ class Vertex(Gemini):
             raise ModelError(f"{self.key_variable} must hold a service account's JSON key, in base64") from None
         return credentials, credentials.project_id
 
-    def _transport(self, loop: asyncio.AbstractEventLoop) -> Callable[..., Any]:
-        """Lets google-auth, which blocks and so runs in a thread, send through the run's `Http`."""
 
-        def request(url: str, method: str = "GET", body: Any = None, headers: Any = None, **options: Any) -> Any:
-            from google.auth.exceptions import TransportError
+class _Transport:
+    """Lets google-auth, which blocks and so runs in a thread, send through the run's `Http`."""
 
-            timeout = options.get("timeout") or _TOKEN_TIMEOUT
-            sending = self.http.send(method, url, content=body, headers=headers, timeout=timeout)
-            try:
-                response = asyncio.run_coroutine_threadsafe(sending, loop).result(timeout + 1)
-                if is_passing(response.status_code):  # Retried by the run's rules, not by google-auth's.
-                    raise failure(response)
-            except (HttpError, TimeoutError) as error:
-                raise TransportError(str(error)) from None  # type: ignore[no-untyped-call]
-            return SimpleNamespace(status=response.status_code, headers=response.headers, data=response.content)
+    def __init__(self, http: Http) -> None:
+        self._http, self._loop = http, asyncio.get_running_loop()
+        self._sending: Future[httpx.Response] = Future()
 
-        return request
+    def __call__(self, url: str, method: str = "GET", body: Any = None, headers: Any = None, **options: Any) -> Any:
+        from google.auth.exceptions import TransportError
+
+        timeout = options.get("timeout") or _TOKEN_TIMEOUT
+        sending = self._http.send(method, url, content=body, headers=headers, timeout=timeout)
+        self._sending = asyncio.run_coroutine_threadsafe(sending, self._loop)
+        try:
+            response = self._sending.result(timeout + 1)
+            if is_passing(response.status_code):  # Retried by the run's rules, not by google-auth's.
+                raise failure(response)
+        except (HttpError, TimeoutError) as error:
+            raise TransportError(str(error)) from None  # type: ignore[no-untyped-call]
+        return SimpleNamespace(status=response.status_code, headers=response.headers, data=response.content)
+
+    def close(self) -> None:
+        """Frees the thread, which would otherwise hold up the exit after Ctrl-C."""
+        self._sending.cancel()
 
 
 def _location() -> str:

@@ -61,8 +61,8 @@ class Wire(ABC):
         self.choice, self.model, self.settings, self.http = choice, choice.model, settings, http
         self.url = self.base_url(choice)
         variables = [choice.key_variable] if choice.key_variable else self.usual_variables()
-        self.key_variable = next(filter(secrets.read, variables), variables[0] if variables else "")
-        self.key = secrets.read(self.key_variable) or ""
+        self.key_variable = next(filter(secrets.read, variables), " or ".join(variables))
+        self.key = next(filter(None, map(secrets.read, variables)), "")
 
     @classmethod
     def dialect(cls, choice: Choice) -> type[Wire]:
@@ -118,7 +118,7 @@ class Wire(ABC):
     def answer(self, body: Any) -> Answer:
         """Read any JSON value without raising; `shapes` helps."""
 
-    def refine(self, fault: Fault) -> None:
+    def refine(self, fault: Fault) -> None:  # noqa: B027
         """Correct `fault` where this provider's errors have a meaning of their own."""
 
     def adapt(self, prompt: Prompt, call: Call, fault: Fault) -> bool:
