@@ -47,6 +47,10 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 [cron.update_checker]
 ENABLED = false
 """
+WORKFLOW = {
+    ".gitea/workflows/standards.yml": "on: [pull_request, issue_comment]\n"
+    "jobs: {standards: {runs-on: linux, steps: [{run: pr-standards}]}}\n"
+}
 _NOBODY = 65534
 
 
@@ -94,8 +98,8 @@ def _until(condition, what):
     deadline = time.monotonic() + 120
     while time.monotonic() < deadline:
         with suppress(httpx.TransportError):
-            if condition():
-                return
+            if found := condition():
+                return found
         time.sleep(0.1)
     pytest.fail(f"gave up waiting for {what}")
 
@@ -176,6 +180,9 @@ class Pull:
             payload = {"action": "created", "issue": self.api("GET", f"issues/{self.number}"), "comment": said}
         else:
             payload = {"action": "synchronized", "pull_request": self.api("GET", f"pulls/{self.number}")}
+        return self._variables(payload) | {"GITHUB_EVENT_NAME": event}
+
+    def _variables(self, payload):
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self.repo.folder, delete=False) as file:
             json.dump(payload, file)
         return {
@@ -185,10 +192,22 @@ class Pull:
             "GITHUB_SERVER_URL": self.server.url,
             "GITHUB_API_URL": f"{self.server.url}/api/v1",
             "GITHUB_REPOSITORY": self.name,
-            "GITHUB_EVENT_NAME": event,
             "GITHUB_EVENT_PATH": file.name,
             "GITHUB_TOKEN": self.server.tokens[self.login],
         }
+
+    def next_job(self):
+        """Act as a runner: the variables, event and own token of the next job that Gitea starts for WORKFLOW."""
+        service = f"{self.server.url}/api/actions/runner.v1.RunnerService"
+        token = self.api("POST", "actions/runners/registration-token")["token"]
+        with httpx.Client(base_url=service, trust_env=False) as client:
+            runner = client.post("Register", json={"name": "test", "token": token, "labels": ["linux"]}).json()[
+                "runner"
+            ]
+            client.headers.update({"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]})
+            job = _until(lambda: client.post("FetchTask", json={}).json().get("task"), "a job")["context"]
+        names = ("server_url", "api_url", "repository", "event_name", "run_number", "token")
+        return self._variables(job["event"]) | {f"GITHUB_{name.upper()}": job[name] for name in names}
 
     def comment(self, author, body):
         return Note(self.api("POST", f"issues/{self.number}/comments", {"body": body}, author)["id"], author, body)

@@ -71,7 +71,7 @@ class Gitea(GitHub):
         """These lists have no pages."""
         return await self._get(self._url(path), needs, lambda comments: [read_comment(each) for each in comments])
 
-    async def _list_line_comments(self) -> list[Comment]:
+    async def line_comments(self) -> list[Comment]:
         path = f"pulls/{self.number}/reviews"
         reviews = await self._list(self._url(path), "review", lambda review: (review["id"], review["comments_count"]))
         lists = await asyncio.gather(*(self._all(f"{path}/{id}/comments", "review") for id, count in reviews if count))

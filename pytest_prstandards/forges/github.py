@@ -9,16 +9,19 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx
 
 from ..domain import PullRequest
 from ..http import HttpError, retry_after
 from .base import CI, Comment, LineComment, StatusState
-from .rest import RestForge
+from .rest import RestForge, host_of
 
 SECONDARY_LIMIT_WAIT = 60
+EDITS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pull: pullRequest(number: $number) { comments(first: 100, after: $after) {
+    nodes { name: url edit: lastEditedAt } pageInfo { hasNextPage endCursor } } } } }"""
 
 
 class _Job(NamedTuple):
@@ -48,8 +51,7 @@ class GitHub(RestForge):
 
     @staticmethod
     def api_url(server: str) -> str:
-        host = urlsplit(server).netloc
-        return f"https://api.{host}" if _is_hosted(server) else f"{server}/api/v3"
+        return f"https://api.{host_of(server)}" if _is_hosted(server) else f"{server}/api/v3"
 
     @staticmethod
     def token_variables(ci: CI) -> tuple[str, ...]:
@@ -77,15 +79,13 @@ class GitHub(RestForge):
 
     async def _app_login(self) -> str:
         """An installation token, such as that of Actions, may not ask `/user`."""
-        url = self.ci.api_url.removesuffix("/v3") + "/graphql"
         try:
-            response = await self._request("POST", url, "login", json={"query": "{viewer{login}}"})
-            app: str = self._read(response, lambda reply: reply["data"]["viewer"]["login"].removesuffix("[bot]"))
+            app = await self._graphql("{viewer{login}}", lambda data: str(data["viewer"]["login"]))
         except HttpError as error:
             if error.retryable or not self.ci.native:
                 raise
             app = "github-actions"
-        return f"{app}[bot]"
+        return app.removesuffix("[bot]") + "[bot]"
 
     async def pull_request(self) -> PullRequest:
         if self.ci.pull and not self.number:
@@ -93,7 +93,9 @@ class GitHub(RestForge):
         return await self._get(self._url(f"pulls/{self.number}"), "pull", read_pull)
 
     async def _list_comments(self) -> list[Comment]:
-        return await self._list(self._url(f"issues/{self.number}/comments"), "comment", read_comment)
+        comments = await self._list(self._url(f"issues/{self.number}/comments"), "comment", read_comment)
+        owner, _, name = self.ci.repository.partition("/")
+        return await self._confirm_edits(comments, EDITS, owner=owner, name=name, number=self.number)
 
     async def _add_comment(self, body: str) -> Comment:
         response = await self._send("POST", self._url(f"issues/{self.number}/comments"), "comment", json={"body": body})
@@ -106,7 +108,7 @@ class GitHub(RestForge):
         url = self._url(f"issues/comments/{comment.id}/reactions")
         await self._request("POST", url, "comment", json={"content": "eyes"})
 
-    async def _list_line_comments(self) -> list[Comment]:
+    async def line_comments(self) -> list[Comment]:
         return await self._list(self._url(f"pulls/{self.number}/comments"), "review", read_comment)
 
     async def review(self, head: str, summary: str, comments: Sequence[LineComment]) -> int:
@@ -216,7 +218,7 @@ def _read_job(job: Any) -> _Job:
 
 
 def _is_hosted(url: str) -> bool:
-    return f".{urlsplit(url).netloc}".endswith((".github.com", ".ghe.com"))
+    return f".{host_of(url)}".endswith((".github.com", ".ghe.com"))
 
 
 def _rate_limit_wait(response: httpx.Response) -> float | None:

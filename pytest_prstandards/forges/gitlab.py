@@ -6,21 +6,19 @@ import asyncio
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import quote
 
 from ..domain import PullRequest
-from ..http import Http, HttpError
+from ..http import Http
 from .base import CI, Comment, LineComment, StatusState
 from .rest import RestForge
 
 DEVELOPER = 30
 _BOT = re.compile(r"(project|group)_\d+_bot|service_account_")
-_EDITORS = """query($project: ID!, $iid: String!, $after: String) {
-  project(fullPath: $project) { mergeRequest(iid: $iid) { notes(after: $after) {
-    nodes { id lastEditedBy { id } } pageInfo { hasNextPage endCursor } } } } }"""
+_EDITS = """query($project: ID!, $iid: String!, $after: String) {
+  repository: project(fullPath: $project) { pull: mergeRequest(iid: $iid) { comments: notes(after: $after) {
+    nodes { name: id edit: lastEditedBy { id } } pageInfo { hasNextPage endCursor } } } } }"""
 
 
 class _Note(NamedTuple):
@@ -67,11 +65,9 @@ class GitLab(RestForge):
 
     async def _list_comments(self) -> list[Comment]:
         comments = [note.comment for note in await self._notes() if not note.on_line]
-        # A reaction, ours too, moves a note's `updated_at`. Only GraphQL tells that from an edit.
-        unedited = await self._unedited() if any(comment.edited for comment in comments) else set()
-        return [replace(comment, edited=False) if comment.id in unedited else comment for comment in comments]
+        return await self._confirm_edits(comments, _EDITS, project=self.ci.repository, iid=str(self.number))
 
-    async def _list_line_comments(self) -> list[Comment]:
+    async def line_comments(self) -> list[Comment]:
         return [note.comment for note in await self._notes() if note.on_line]
 
     async def _notes(self) -> list[_Note]:
@@ -92,21 +88,6 @@ class GitLab(RestForge):
         )
         hidden = bool(note.get("system") or note.get("internal"))
         return _Note(comment, int(author["id"]), note.get("type") == "DiffNote", hidden)
-
-    async def _unedited(self) -> set[int]:
-        """The notes that are known not to have been edited."""
-        url = self.ci.api_url.removesuffix("/v4") + "/graphql"
-        unedited: set[int] = set()
-        after = None
-        with suppress(HttpError):
-            while True:
-                variables = {"project": self.ci.repository, "iid": str(self.number), "after": after}
-                response = await self._request("POST", url, "comment", json={"query": _EDITORS, "variables": variables})
-                ids, after = self._read(response, _read_unedited)
-                unedited.update(ids)
-                if not after:
-                    break
-        return unedited
 
     async def _add_comment(self, body: str) -> Comment:
         response = await self._send("POST", f"{self._merge_request}/notes", "comment", json={"body": body})
@@ -172,9 +153,3 @@ def _read_merge_request(request: Any) -> PullRequest:
         head_sha=request["sha"] or "",
         from_fork=request.get("source_project_id") != request.get("target_project_id"),
     )
-
-
-def _read_unedited(reply: Any) -> tuple[list[int], str | None]:
-    notes = reply["data"]["project"]["mergeRequest"]["notes"]
-    ids = [int(note["id"].rpartition("/")[2]) for note in notes["nodes"] if note["lastEditedBy"] is None]
-    return ids, notes["pageInfo"]["endCursor"] if notes["pageInfo"]["hasNextPage"] else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 from .. import secrets
 from ..http import Http
@@ -11,7 +12,7 @@ from .base import CI, Forge
 from .gitea import Gitea
 from .github import GitHub
 from .gitlab import GitLab
-from .rest import RestForge
+from .rest import RestForge, host_of
 
 FORGES: dict[str, type[RestForge]] = {
     "gitlab": GitLab,
@@ -19,8 +20,10 @@ FORGES: dict[str, type[RestForge]] = {
     "gitea": Gitea,
 }
 
-_WEB_REMOTE = re.compile(r"(?P<server>https?://[^/]+)/(?P<repository>.+?)(?:\.git)?/*")
-_SSH_REMOTE = re.compile(r"(?:ssh://)?(?:[^@/]+@)?(?P<host>[^:/]+)(?::\d+/|[:/])(?P<repository>.+?)(?:\.git)?/*")
+_REMOTE = re.compile(
+    r"(?:(?P<server>https?://[\w.:-]+)/|(?:ssh://|[\w.-]+@)(?P<host>[\w.-]+)(?::\d+/|[:/]))"
+    r"(?P<repository>[\w.-]+(?:/[\w.-]+?)+?)(?:\.git)?/*"
+)
 
 
 def connect(ci: CI | None, http: Http) -> Forge | None:
@@ -75,16 +78,13 @@ def by_pull_url(ci: CI, url: str) -> CI:
 
 def by_remote(ci: CI, remote: str, provider: str = "") -> CI:
     """A clone URL tells the forge only on a public host; elsewhere the CI system must name its `provider`."""
-    if match := _WEB_REMOTE.fullmatch(_without_credentials(remote)):
-        server = match["server"]
-    elif match := _SSH_REMOTE.fullmatch(remote):
-        server = f"https://{match['host']}"
-    else:
+    if not (match := _REMOTE.fullmatch(_without_credentials(remote))):
         return ci
-    for forge, kind in FORGES.items():
-        if server.partition("://")[2].lower() in kind.hosts or provider.lower().startswith(forge):
-            return on_forge(ci, forge, server, match["repository"])
-    return ci
+    server = (match["server"] or f"https://{match['host']}").lower()
+    by_host = (forge for forge, kind in FORGES.items() if host_of(server) in kind.hosts)
+    by_provider = (forge for forge in FORGES if provider.lower().startswith(forge))
+    forge = next(chain(by_host, by_provider), None)
+    return on_forge(ci, forge, server, match["repository"]) if forge else ci
 
 
 def _without_credentials(url: str) -> str:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import httpx
 
 from ..http import Http, HttpError, failure, json_of
+from ..report.state import PREFIX
 from .base import CI, Comment, Forge, LineComment
 
 T = TypeVar("T")
@@ -99,28 +102,36 @@ class RestForge(Forge, ABC):
 
     async def _comment_on_lines(self, url: str, payload: object, first: LineComment, refusal: int) -> bool:
         """False if the forge answers `refusal`, because it cannot place what `payload` holds."""
-        earlier = frozenset(self._known_ids)
 
         async def create() -> object:
             return await self._send("POST", url, "review", json=payload)
 
         async def arrived() -> object:
-            return await self._ours(
-                (each for each in await self._list_line_comments() if each.id not in earlier), first.body
-            )
+            return await self._ours(await self.line_comments(), first.body)
 
         with self._unless(refusal):
             await self._create_once(create, arrived)
             return True
         return False
 
-    @abstractmethod
-    async def _list_line_comments(self) -> list[Comment]: ...
+    async def _confirm_edits(self, comments: list[Comment], query: str, **variables: object) -> list[Comment]:
+        """`updated_at` also moves without an edit, as for a reaction. GraphQL knows; without it the doubt stays.
 
-    async def line_comments(self) -> list[Comment]:
-        comments = await self._list_line_comments()
-        self._known_ids.update(comment.id for comment in comments)
-        return comments
+        `query` takes `$after`, and names its fields as `_read_unedited` expects.
+        """
+        unedited: set[int] = set()
+        more, after = any(each.edited and not each.body.startswith(f"{PREFIX}:report") for each in comments), None
+        with suppress(HttpError):
+            while more:
+                ids, after = await self._graphql(query, _read_unedited, **variables, after=after)
+                unedited.update(ids)
+                more = bool(after)
+        return [replace(each, edited=False) if each.id in unedited else each for each in comments]
+
+    async def _graphql(self, query: str, read: Reader[T], **variables: object) -> T:
+        url = re.sub(r"/v\d$", "", self.ci.api_url) + "/graphql"
+        response = await self._request("POST", url, "login", json={"query": query, "variables": variables})
+        return self._read(response, lambda reply: read(reply["data"]))
 
     async def _get(self, url: str, needs: str, read: Reader[T], **params: object) -> T:
         return self._read(await self._request("GET", url, needs, params=params), read)
@@ -181,3 +192,13 @@ class RestForge(Forge, ABC):
         except HttpError as error:
             if error.status not in statuses or error.retryable:
                 raise
+
+
+def _read_unedited(data: Any) -> tuple[list[int], str | None]:
+    comments = data["repository"]["pull"]["comments"]
+    ids = [int(re.split(r"\D", node["name"])[-1]) for node in comments["nodes"] if node["edit"] is None]
+    return ids, comments["pageInfo"]["endCursor"] if comments["pageInfo"]["hasNextPage"] else None
+
+
+def host_of(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0].lower()

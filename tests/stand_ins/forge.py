@@ -122,6 +122,14 @@ class Forge(Server):
     def find(self, note_id):
         return next((note for note in self.comments if note.id == int(note_id)), None)
 
+    def edits(self, request, name, edit):
+        """The GraphQL answer on which comments were edited. `name` has a place for the id."""
+        start = int(request.json["variables"]["after"] or 0)
+        end = start + self.page_size
+        nodes = [{"name": name.format(n.id), "edit": edit if n.edited else None} for n in self.comments[start:end]]
+        comments = {"nodes": nodes, "pageInfo": {"hasNextPage": end < len(self.comments), "endCursor": str(end)}}
+        return Response({"data": {"repository": {"pull": {"comments": comments}}}})
+
     def page(self, request, entries, default_size):
         """The entries that were asked for, and the next page's number or None."""
         size = min(int(request.query.get("per_page", [default_size])[0]), self.page_size)

@@ -94,7 +94,9 @@ class GitHub(Forge):
         return Response(shapes.profile(self.login))
 
     @route("POST", "(?:/api)?/graphql")
-    def get_viewer(self, request):
+    def query(self, request):
+        if "lastEditedAt" in request.json["query"]:
+            return self.edits(request, f"{self.origin}/{REPOSITORY}/pull/{NUMBER}#issuecomment-{{}}", shapes.TIME)
         return Response({"data": {"viewer": {"login": self.login.removesuffix("[bot]")}}})
 
     @route("GET", PULL)
@@ -127,6 +129,7 @@ class GitHub(Forge):
         reactions, content = self.find(id).reactions, request.json["content"]
         is_new = content not in reactions
         reactions += [content] * is_new
+        self.find(id).updated = self.now()
         return Response(shapes.reaction(self.login, content), 201 if is_new else 200)
 
     @route("GET", f"{PULL}/comments")

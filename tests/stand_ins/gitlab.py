@@ -92,17 +92,7 @@ class GitLab(Forge):
 
     @route("POST", "/api/graphql")
     def list_editors(self, request):
-        start = int(request.json["variables"]["after"] or 0)
-        end = start + self.page_size
-        nodes = [
-            {
-                "id": f"gid://gitlab/Note/{note.id}",
-                "lastEditedBy": {"id": "gid://gitlab/User/1"} if note.edited else None,
-            }
-            for note in self.comments[start:end]
-        ]
-        notes = {"nodes": nodes, "pageInfo": {"hasNextPage": end < len(self.comments), "endCursor": str(end)}}
-        return Response({"data": {"project": {"mergeRequest": {"notes": notes}}}})
+        return self.edits(request, "gid://gitlab/Note/{}", {"id": "gid://gitlab/User/1"})
 
     @route("POST", f"{REQUEST}/notes", "comment")
     def add_note(self, request):
