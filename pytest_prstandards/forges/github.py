@@ -48,6 +48,7 @@ class GitHub(RestForge):
         "access": "`metadata: read`",
         "rerun": "`actions: write`",
     }
+    _limited_since: float | None = None
 
     @staticmethod
     def api_url(server: str) -> str:
@@ -67,10 +68,24 @@ class GitHub(RestForge):
         return f"{self.ci.api_url}/repos/{self.ci.repository}/{path}"
 
     def _failure(self, response: httpx.Response, needs: str) -> HttpError:
-        if (wait := _rate_limit_wait(response)) is None:
+        if (wait := self._rate_limit_wait(response)) is None:
             return super()._failure(response, needs)
         message = f"{self.name}'s rate limit is reached: run the job again in {max(1, round(wait / 60))} min"
         return HttpError(message, status=429, retryable=True, wait=wait)
+
+    def _rate_limit_wait(self, response: httpx.Response) -> float | None:
+        """None if this is no rate limit. GitHub reports one as 403 or as 429."""
+        if response.status_code not in (403, 429):
+            return None
+        if (wait := retry_after(response.headers)) is not None:
+            return wait
+        if response.headers.get("x-ratelimit-remaining") == "0":
+            with suppress(KeyError, ValueError):
+                return max(0.0, int(response.headers["x-ratelimit-reset"]) - time.time()) + 1
+        if response.status_code == 403 and "rate limit" not in response.text.lower():
+            return None
+        self._limited_since = self._limited_since or time.time()
+        return SECONDARY_LIMIT_WAIT + round(time.time() - self._limited_since)  # The wait doubles each time.
 
     async def _ask_login(self) -> str:
         with self._unless(403):
@@ -219,15 +234,3 @@ def _read_job(job: Any) -> _Job:
 
 def _is_hosted(url: str) -> bool:
     return f".{host_of(url)}".endswith((".github.com", ".ghe.com"))
-
-
-def _rate_limit_wait(response: httpx.Response) -> float | None:
-    """None if this is no rate limit. GitHub reports one as 403 or as 429."""
-    if response.status_code not in (403, 429):
-        return None
-    if (wait := retry_after(response.headers)) is not None:
-        return wait
-    if response.headers.get("x-ratelimit-remaining") == "0":
-        with suppress(KeyError, ValueError):
-            return max(0.0, int(response.headers["x-ratelimit-reset"]) - time.time()) + 1
-    return SECONDARY_LIMIT_WAIT if response.status_code == 429 or "rate limit" in response.text.lower() else None

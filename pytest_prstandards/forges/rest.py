@@ -115,18 +115,19 @@ class RestForge(Forge, ABC):
         return False
 
     async def _confirm_edits(self, comments: list[Comment], query: str, **variables: object) -> list[Comment]:
-        """`updated_at` also moves without an edit, as for a reaction. GraphQL knows; without it the doubt stays.
+        """`updated_at` moves with a reaction, and may miss a quick edit. GraphQL knows; without it, that stands.
 
-        `query` takes `$after`, and names its fields as `_read_unedited` expects.
+        It is asked only where the answer can matter. `query` takes `$after`, and names its fields for `_read_edits`.
         """
-        unedited: set[int] = set()
-        more, after = any(each.edited and not each.body.startswith(f"{PREFIX}:report") for each in comments), None
+        edited: dict[int, bool] = {}
+        others = (each for each in comments if not each.body.startswith(f"{PREFIX}:report"))
+        more, after = any(each.edited or "@" in each.body for each in others), None
         with suppress(HttpError):
             while more:
-                ids, after = await self._graphql(query, _read_unedited, **variables, after=after)
-                unedited.update(ids)
+                found, after = await self._graphql(query, _read_edits, **variables, after=after)
+                edited |= found
                 more = bool(after)
-        return [replace(each, edited=False) if each.id in unedited else each for each in comments]
+        return [replace(each, edited=edited.get(each.id, each.edited)) for each in comments]
 
     async def _graphql(self, query: str, read: Reader[T], **variables: object) -> T:
         url = re.sub(r"/v\d$", "", self.ci.api_url) + "/graphql"
@@ -194,10 +195,10 @@ class RestForge(Forge, ABC):
                 raise
 
 
-def _read_unedited(data: Any) -> tuple[list[int], str | None]:
+def _read_edits(data: Any) -> tuple[dict[int, bool], str | None]:
     comments = data["repository"]["pull"]["comments"]
-    ids = [int(re.split(r"\D", node["name"])[-1]) for node in comments["nodes"] if node["edit"] is None]
-    return ids, comments["pageInfo"]["endCursor"] if comments["pageInfo"]["hasNextPage"] else None
+    edited = {int(re.split(r"\D", node["name"])[-1]): node["edit"] is not None for node in comments["nodes"]}
+    return edited, comments["pageInfo"]["endCursor"] if comments["pageInfo"]["hasNextPage"] else None
 
 
 def host_of(url: str) -> str:

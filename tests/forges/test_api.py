@@ -73,6 +73,11 @@ def test_an_edit_counts_as_one_but_our_reaction_does_not(forge):
     assert command.reactions == ["eyes"]
 
 
+def test_an_edit_within_the_same_second_is_seen(forge):
+    forge.comment("maintainer", "@usable recheck").edited = True
+    assert ask(job(forge), lambda api: api.comments())[0].edited
+
+
 def test_without_graphql_a_touched_comment_counts_as_edited(forge):
     forge.comment("maintainer", "@usable recheck").updated = forge.now()
     forge.intercept = lambda request: request.path.endswith("/graphql") and Response({"errors": ["no"]})
