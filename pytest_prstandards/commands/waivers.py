@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..domain import SetupError
 from ..gate.project import Project
 from ..http import Http, HttpError
-from ..rulings.deviations import Deviations, draft
+from ..rulings.deviations import TAG, Deviations, draft
 from ..rulings.waiver import Waiver
 from ..rulings.waiver_file import WAIVER_FILE, entry, read_waiver_file
 from ..standards.usable import Usable
@@ -26,7 +26,7 @@ async def _paragraphs(project: Project, http: Http) -> list[str]:
         return paragraphs
     deviations = Deviations(Usable(project.settings, http), project.name)
     try:
-        await deviations.load()
+        await deviations.load(TAG)
     except HttpError as error:
         raise SetupError(f"cannot list the waivers in Usable: {error}") from None
     urls = deviations.urls()

@@ -93,7 +93,7 @@ class Clerk:
         ledger, comment, failures = self.ledger, order.comment, []
         for waiver in ledger.given:
             if waiver.comment == comment.id and not waiver.expired:
-                what = "A waiver holds in this pull request, but the next run must try again to record it in Usable"
+                what = "A waiver holds here, but was not recorded in Usable, which the next run tries again"
                 failures += await _failure(self.deviations.record(waiver, ledger.pull), what)
         for waiver, by in ledger.withdrawn:
             if by == comment and waiver.lasting and waiver.key in self.deviations.ids:

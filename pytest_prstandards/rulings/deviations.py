@@ -17,6 +17,7 @@ from .waiver import Waiver, today
 from .waiver_file import as_table, waiver_from
 
 TAG, TYPE, VERSION = "deviation", "Solution", 1
+LASTING = "lasting-deviation"  # A run lists only these, however many others there come to be.
 _BLOCK = re.compile(r"\n```json\s+(\{\s*\"pr-standards\":[^`]*)```\s*\Z")
 _LONGEST_REASON = 2000
 
@@ -31,10 +32,10 @@ class Deviations:
     prose: list[Fragment] = field(default_factory=list)  # they hold nothing for code to read, and waive nothing
     ids: dict[str, str] = field(default_factory=dict)  # a fragment's key -> its id
 
-    async def load(self) -> None:
+    async def load(self, tag: str) -> None:
         """Raises HttpError."""
         try:
-            fragments = await self.usable.list(tags=[TAG])
+            fragments = await self.usable.list(tags=[tag])
         except SetupError as error:
             raise HttpError(str(error)) from None
         for fragment in fragments:
@@ -83,7 +84,7 @@ class Deviations:
                 title=f"{state} Deviation: {_subject(waiver)}",
                 summary=f"{state} in {self.repository}: {one_line(waiver.reason, 300)}",
                 content="\n\n".join([*text, f"```json\n{data}\n```\n"]),
-                tags=[TAG, state.lower(), repository_tag(self.repository)],
+                tags=[TAG, state.lower(), repository_tag(self.repository), *[LASTING] * waiver.lasting],
                 type_id=await self.usable.type_id(TYPE),
                 key=key,
             )

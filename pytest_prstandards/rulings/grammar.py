@@ -24,11 +24,11 @@ USAGE: dict[str, str] = {
 
 _WORD = rf"""(?:`[^`]+`|"[^"]+"|'[^']+'|“[^”]+”|{re.escape(WHOLE_CHANGE)}|(?:\{{[^{{}}]*\}}|[^\s,`"“])++)"""
 _STANDARD = rf"\s+(?P<standard>{_WORD})"
-_GLOBS = rf"\s+(?P<paths>{_WORD}(?:\s*,\s*{_WORD})*+)"
+_GLOBS = rf"\s+(?P<paths>{_WORD}(?:\s*,\s*(?!(?:because|always|until)[\s:]){_WORD})*+)"
 _REASON = r",?\s+because\b:?\s*(?P<reason>.*\w.*)"
 _SHAPES: dict[Verb, str] = {
     "recheck": rf"(?:{_STANDARD})?",
-    "waive": rf"{_STANDARD}{_GLOBS}(?:\s+(?P<always>always)|\s+until\s+(?P<until>{_WORD}))?{_REASON}",
+    "waive": rf"{_STANDARD}{_GLOBS}(?:,?\s+(?P<always>always)|,?\s+until\s+(?P<until>{_WORD}))?{_REASON}",
     "unwaive": rf"(?:{_STANDARD}(?:{_GLOBS})??)?(?:,?\s+because\b:?\s*(?P<reason>.*))?",
     "accept-unjudged": rf"{_GLOBS}{_REASON}",
 }

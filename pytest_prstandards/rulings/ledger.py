@@ -141,9 +141,9 @@ class Ledger:
 
     def _unknown(self, name: str) -> Said:
         where = "This stage has" if self.settings.stage else "There is"
-        close = get_close_matches(name[:200].lower(), [standard.id for standard in self.standards], n=1)
+        close = closest(name, self.standards)
         hint = " Did you mean {}?" if close else " `pr-standards list` shows the ids."
-        return said(f"{where} no standard {{}}, so nothing changed.{hint}", name, *close)
+        return said(f"{where} no standard {{}}, so nothing changed.{hint}", name, close)
 
     def _unmatched(self, command: Command, standard: Standard | None) -> Iterator[Said]:
         paths = {check.path for check in self.checks if not standard or check.standard.id == standard.id}
@@ -151,3 +151,8 @@ class Ledger:
             return  # Its findings may be in any file.
         if not any(reaches(command.paths, path) for path in paths):
             yield said("That covers no check so far. A glob counts from the root: `**/*.py` is every Python file.")
+
+
+def closest(name: str, standards: Sequence[Standard]) -> str:
+    """The id that a mistyped `name` may stand for, or ""."""
+    return "".join(get_close_matches(name[:200].lower(), [standard.id for standard in standards], n=1))

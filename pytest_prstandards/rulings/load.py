@@ -12,13 +12,13 @@ from ..providers.base import Model
 from ..settings import Settings
 from ..standards.usable import Usable
 from .clerk import Clerk
-from .deviations import Deviations
+from .deviations import LASTING, Deviations
 from .effect import Rulings
-from .ledger import Ledger
+from .ledger import Ledger, closest
 from .reply import Said, said
 from .thread import Thread, read_thread
 from .waiver import Waiver, reaches
-from .waiver_file import read_waiver_file
+from .waiver_file import WAIVER_FILE, read_waiver_file
 
 
 async def load_rulings(
@@ -42,7 +42,9 @@ async def load_rulings(
     pull = thread.pull or pull or PullRequest()
     # A merge queue judges a commit of its own making, for which the pull request's head stands.
     head = pull.head_sha if forge and forge.ci.queued else head
-    standing = [*_in_file(trusted, problems), *(waiver for waiver in deviations.waivers if waiver.lasting)]
+    in_file = _in_file(trusted, problems)
+    problems += [] if settings.use else _misspelt(in_file, standards)
+    standing = [*in_file, *(waiver for waiver in deviations.waivers if waiver.lasting)]
     ledger = Ledger(settings, standards, checks, pull, repository, head, standing)
     if forge and thread.orders:
         is_current = pull.head_sha in ("", head) and not forge.ci.queued
@@ -73,6 +75,13 @@ def _in_file(trusted: Tree, problems: list[Said]) -> Sequence[Waiver]:
         return ()
 
 
+def _misspelt(waivers: Sequence[Waiver], standards: Sequence[Standard]) -> list[Said]:
+    """A name that is like no id may be that of a standard which was not discovered this time."""
+    unknown = [waiver.standard for waiver in waivers if not any(map(waiver.is_for, standards))]
+    template = f"{WAIVER_FILE} names {{}}, which is no standard. Did you mean {{}}?"
+    return [said(template, name, close) for name in unknown if (close := closest(name, standards))]
+
+
 async def _thread(forge: Forge | None, settings: Settings, problems: list[Said]) -> Thread:
     try:
         return await read_thread(forge, settings) if forge else Thread()
@@ -84,7 +93,7 @@ async def _thread(forge: Forge | None, settings: Settings, problems: list[Said])
 async def _listing(deviations: Deviations, problems: list[Said]) -> None:
     try:
         if deviations.usable.workspace:
-            await deviations.load()
+            await deviations.load(LASTING)
     except HttpError as error:
         problems.append(said("The lasting waivers in Usable could not be read, so none applies: {}.", str(error)))
 

@@ -6,10 +6,10 @@ The model sees the comment and the standards, but nothing that the pull request 
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Literal, get_args
 
 from .. import globs
@@ -128,7 +128,7 @@ def _bounded(wish: Wish, words: str, situation: Situation) -> Mapped:
 def _places(where: str, words: str, failing: Sequence[str], whole_folder: bool) -> list[str]:
     """The failing files that `where` names, or the folder around them if the comment spells it out with a slash."""
     name = _as_path(where.strip("` "))
-    inside = [path for path in failing if (name and f"/{name}/" in f"/{path}/") or name == PurePosixPath(path).stem]
+    inside = [path for path in failing if _is_named(path, name)]
     if not inside or name not in map(_as_path, _WORD.findall(words)):
         raise Doubt("It is not clear which files are meant.")
     from_root = [path for path in inside if f"{path}/".startswith(f"{name}/")]
@@ -137,8 +137,13 @@ def _places(where: str, words: str, failing: Sequence[str], whole_folder: bool) 
 
 
 def _names_a_path(words: str, failing: Sequence[str]) -> bool:
-    names = {PurePosixPath(path).name for path in failing}
-    return any("/" in word or _as_path(word) in names for word in _WORD.findall(words))
+    """Whether the comment has a path, or a word that fits only some of the failing files."""
+    names = {_as_path(word) for word in _WORD.findall(words) if len(word) > 2}
+    return bool(_folders(words)) or any(len({_is_named(path, name) for path in failing}) > 1 for name in names)
+
+
+def _is_named(path: str, name: str) -> bool:
+    return bool(name) and (f"/{name}/" in f"/{path}/" or posixpath.basename(path).partition(".")[0] == name)
 
 
 def _folders(words: str) -> list[str]:
