@@ -24,7 +24,7 @@ USAGE: dict[str, str] = {
 
 _WORD = rf"""(?:`[^`]+`|"[^"]+"|'[^']+'|“[^”]+”|{re.escape(WHOLE_CHANGE)}|(?:\{{[^{{}}]*\}}|[^\s,`"“])++)"""
 _STANDARD = rf"\s+(?P<standard>{_WORD})"
-_GLOBS = rf"\s+(?P<paths>{_WORD}(?:\s*,\s*(?!(?:because|always|until)[\s:]){_WORD})*+)"
+_GLOBS = rf"\s+(?P<paths>{_WORD}(?:\s*,\s*(?!(?:because|always|until)[\s:,]){_WORD})*+)"
 _REASON = r",?\s+because\b:?\s*(?P<reason>.*\w.*)"
 _SHAPES: dict[Verb, str] = {
     "recheck": rf"(?:{_STANDARD})?",

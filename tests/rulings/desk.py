@@ -39,9 +39,9 @@ class Files(dict):
 class Reader:
     """A model that reads any plain words as `wishes`."""
 
-    def __init__(self, *wishes, sure=True):
+    def __init__(self, *wishes, sure=True, samples=("recheck", "waive", "unwaive")):
         listed = [dict(zip(("action", "standard", "where"), wish, strict=True)) for wish in wishes]
-        self.reply, self.prompts = json.dumps({"wishes": listed, "sure": sure}), []
+        self.reply, self.prompts = json.dumps({"wishes": listed, "sure": sure, "samples": samples}), []
 
     async def ask(self, prompt):
         self.prompts.append(prompt)

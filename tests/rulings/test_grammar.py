@@ -127,7 +127,8 @@ def test_several_commands_in_one_comment():
 
 def test_no_text_breaks_the_parser_or_escapes_a_quote():
     chance = random.Random(7)
-    pieces = [WAIVE, *"@usable waive because until ` `` ``` > >>> <!-- --> <![ <pre> </pre> </blockquote> ~~".split()]
+    words = "@usable waive because until ` `` ``` > >>> <!-- --> <![ <pre> </pre> </blockquote> ~~"
+    pieces = [WAIVE, *words.split()]
     pieces += [*"\n\n\r \t{},!\"'[]()\0\\İſ", "\n\n", "&#0;"]
     for _ in range(600):
         body = "".join(chance.choices(pieces, k=chance.randint(1, 14)))

@@ -72,8 +72,9 @@ def test_in_doubt_nothing_is_waived_and_the_reply_has_the_exact_command(desk, bo
     assert "@usable waive no-eval debug/a.py,src/app.py because <reason>" in desk.reply
 
 
-def test_an_unsure_model_waives_nothing(desk):
-    assert not says(desk, INTENDED, ("waive", "no-eval", ["debug/"]), sure=False).waived
+@pytest.mark.parametrize("weakness", [{"sure": False}, {"samples": ["waive"] * 3}])
+def test_a_model_that_is_unsure_or_misreads_the_control_waives_nothing(desk, weakness):
+    assert not says(desk, INTENDED, ("waive", "no-eval", ["debug/"]), **weakness).waived
 
 
 def test_a_file_that_changed_since_the_report_is_not_waived(desk):

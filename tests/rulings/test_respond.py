@@ -1,6 +1,5 @@
 """`pr-standards respond` and `pr-standards waivers`, through the command."""
 
-import json
 import tomllib
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from pytest_prstandards.rulings import WAIVER_FILE
 
 from ..harness import NO_EVAL
 from ..stand_ins.usable import FakeUsable
+from .desk import Reader
 
 WAIVE = "@usable waive no-eval debug/ because it is a tool"
 ENTRY = '[[waiver]]\nstandard = "no-eval"\npaths = "debug/"\nreason = "a tool"\napprover = "maria"\n'
@@ -70,8 +70,8 @@ def test_a_rerun_that_is_not_allowed_names_the_permission(forge, failed_job, res
 
 def test_context_reaches_the_judge_and_recheck_asks_afresh(forge, model, commits, failed_job, respond):
     judge = model.reply
-    wishes = {"wishes": [{"action": "context", "standard": "no-eval", "where": []}], "sure": True}
-    model.reply = lambda system, user: json.dumps(wishes) if "maintainer's comment" in system else judge(system, user)
+    wishes = Reader(("context", "no-eval", [])).reply
+    model.reply = lambda system, user: wishes if "maintainer's comment" in system else judge(system, user)
     assert respond("maintainer", "@usable the text is a constant").code == 1
     assert b"the text is a constant" in model.requests[-1].body and b"eval(text)" in model.requests[-1].body
     model.flags.clear()
