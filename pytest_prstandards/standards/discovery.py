@@ -37,7 +37,8 @@ class Discovered:
         except HttpError as error:
             if error.status not in (401, 403):  # MCP also asks for the right to create, which a read-only token lacks.
                 raise
-            fragments = await self.usable.list([tag := repository_tag(self.repository)])
+            tag = repository_tag(self.repository)  # Not every client obeys the rule for tags, so try the name as it is.
+            fragments = await self.usable.list(sorted({tag, f"repo:{self.repository.rpartition('/')[2]}"}))
             how = f"Usable's search refused the token, and no standard has the tag {tag}"
         else:
             fragments = [fragment for fragment in await asyncio.gather(*map(self._hit, ids)) if fragment]
@@ -61,14 +62,14 @@ class Discovered:
         try:
             return await self.usable.read(fragment_id)
         except HttpError as error:
-            if error.status == 404:  # The search index outlives a deleted fragment.
+            if error.status == 404:  # The search index outlives a fragment that was deleted or moved.
                 return None
             raise HttpError(f"fragment {fragment_id}: {error}") from None
 
     def _library(self, fragments: list[Fragment], how: str) -> Library:
         """Nobody chose these, so one that does not load is named and does not stop the run."""
         found, unusable = [], []
-        for fragment in fragments:
+        for fragment in sorted(fragments, key=lambda each: each.id):  # Ids must not follow the ranking.
             try:
                 found.append(Library((replace(standard_of(fragment, self.usable), discovered=True),)))
             except SetupError as error:

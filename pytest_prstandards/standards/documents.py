@@ -4,7 +4,6 @@ import asyncio
 import re
 from dataclasses import dataclass, replace
 from html.parser import HTMLParser
-from urllib.parse import urljoin
 
 import httpx
 
@@ -82,7 +81,10 @@ async def _get(url: str, http: Http) -> httpx.Response:
             return response
         if not response.has_redirect_location:
             raise failure(response)
-        target = httpx.URL(url := urljoin(url, response.headers["location"]))
+        try:
+            url = str(target := response.url.join(response.headers["location"]))
+        except (httpx.InvalidURL, ValueError):
+            break
         # Only the host was trusted: it must not send us on to another, such as one inside the runner's network.
         if target.netloc != response.url.netloc or target.scheme not in ("https", response.url.scheme):
             break

@@ -55,5 +55,5 @@ def _candidates(plain: str, paths: tuple[str, ...]) -> Iterator[str]:
             folder = re.sub(r"\*+|\?", "x", folder)
             filled = re.sub(r"\*+", "example", last).replace("?", "x")
             suffix = plain.rpartition(".")[2]
-            for name in (plain, f"{filled.removesuffix('.example')}.{suffix}", filled, f"{filled}/{plain}"):
+            for name in (plain, filled, f"{filled.removesuffix('.example')}.{suffix}", f"{filled}/{plain}"):
                 yield f"{folder}/{name}".lstrip("/")

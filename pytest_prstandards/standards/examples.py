@@ -24,6 +24,7 @@ _SENTENCE = re.compile(rf"\b(?:is|are|be) {_VERDICT}:$|\b(?:this|write|use) inst
 _GOOD_MARKS, _BAD_MARKS = "✅✔✓☑👍🟢", "❌✖✗✘🚫⛔👎🔴"
 _SHORTCODES = {":x:": "❌", ":white_check_mark:": "✅", ":heavy_check_mark:": "✅", "\u2019": "'", "\ufe0f": ""}
 _CODE_COMMENT = re.compile(r"(?:#|//|--|/\*|<!--|;)[ \t]*(.*?)(?:\*/|-->)?")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 _LONGEST_LABEL = 300
 
 
@@ -36,7 +37,7 @@ class _Found(NamedTuple):
 
 
 def is_label(line: str) -> bool:
-    return _verdict(line) is not None
+    return _verdict(line, by_mark=False) is not None
 
 
 def examples_in(standard: Standard) -> tuple[Example, ...]:
@@ -51,18 +52,21 @@ def examples_in(standard: Standard) -> tuple[Example, ...]:
     return tuple(examples)
 
 
-def _verdict(line: str) -> bool | None:
-    """Whether a line announces good code or bad code; None if it does neither, or both."""
+def _verdict(line: str, *, by_mark: bool = True) -> bool | None:
+    """Whether a line announces good code or bad code; None if it does neither, or both.
+
+    With `by_mark` a tick or a cross is enough, whatever the words beside it.
+    """
     if len(line) > _LONGEST_LABEL:
         return None
     for spelling, plain in _SHORTCODES.items():
         line = line.replace(spelling, plain)
-    words = re.sub(r"</?\w+>|[*_]", "", line).strip(" \t>-+").lower()
-    words = re.sub(r"^\d+[.)] ", "", words)
-    good, bad = (any(mark in words for mark in marks) for marks in (_GOOD_MARKS, _BAD_MARKS))
-    if good or bad:
-        return None if good and bad else good
+    marks = {mark in _GOOD_MARKS for mark in line if mark in _GOOD_MARKS + _BAD_MARKS}
+    words = re.sub(rf"</?\w+>|[*_{_GOOD_MARKS}{_BAD_MARKS}]", "", line).strip(" \t>-+").lower()
+    words = re.sub(r"^\d+[.)] +", "", words)
     match = _LABEL.match(words) or _SENTENCE.search(words)
+    if marks and (by_mark or match or not words or words.endswith(":")):
+        return marks.pop() if len(marks) == 1 else None
     return None if match is None else not match["bad"]
 
 
@@ -71,14 +75,15 @@ def _labelled_fences(text: str) -> Iterator[_Found]:
     label, lasting = None, False  # A label in bold lasts through the prose below it; a lead-in line does not.
     for block in blocks(text):
         if block.kind == "heading":
-            headings = [*(entry for entry in headings if entry[0] < block.level), (block.level, _verdict(block.text))]
+            verdict = _verdict(block.text, by_mark=block.start > 0)  # A mark in the title is an ornament.
+            headings = [*(entry for entry in headings if entry[0] < block.level), (block.level, verdict)]
             label = None
         elif block.kind == "fence":
             inherited = (verdict for _, verdict in reversed(headings))
             verdicts = (_verdict_in_info(block.info), label, *inherited)
             yield from _in_fence(block, next((verdict for verdict in verdicts if verdict is not None), None))
             lasting = False
-        elif (verdict := _verdict(block.text)) is not None:
+        elif (verdict := _verdict(block.text, by_mark=not _LIST_ITEM.match(block.text))) is not None:
             label, lasting = verdict, block.text.lstrip().startswith(("**", "__")) or len(block.text.split()) < 3
         elif block.text.strip(" \t>") and not lasting:
             label = None

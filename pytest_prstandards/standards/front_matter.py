@@ -17,6 +17,7 @@ Fields = Mapping[str, Any]  # by key in lower case; every scalar is a string
 _OPENING = re.compile(r"(?:\s*+<!--(?:(?!-->).)*+-->)*+\s*+-{3,}[ \t]*\n", re.DOTALL)
 _CLOSING = re.compile(r"(?m)^(?:-{3,}|\.{3})[ \t]*$")
 _KEY = re.compile(r"""(?m)^["']?(\w[\w.-]*)["']?[ \t]*:""")
+_GAP = re.compile(r"""(\*(?:\.[\w.{},]+)?)["']?[\s;]+""")  # "*.py *.ts" is two globs, and "My Docs/**" is one.
 _COMMENT = re.compile(r"(?m)(?:^|(?<=[ \t]))#.*")
 
 
@@ -89,11 +90,14 @@ def value(fields: Fields, key: str, parse: Parser) -> Any:
 
 def glob_list(raw: object) -> tuple[str, ...]:
     """Globs from a list or from a string with commas. A backslash between names is a Windows separator."""
-    found = tuple(re.sub(r"\\(?=[\w*])", "/", pattern) for pattern in phrases(raw))
+    entries = (pattern for entry in phrases(raw) for pattern in _GAP.sub(r"\1\n", entry).split("\n"))
+    found = tuple(re.sub(r"\\(?=[\w*])", "/", pattern.strip("\"'")) for pattern in entries if pattern)
     limits.check_count(len(found), limits.GLOBS, "globs")
     limits.check_count(max(map(len, found), default=0), limits.GLOB_LENGTH, "characters in a glob")
     if any(mark in pattern for pattern in found for mark in "\u201c\u201d\u2018\u2019"):
         raise SetupError("a glob is in curly quotes: use straight ones")
+    if unclosed := [pattern for pattern in found if pattern.count("{") != pattern.count("}")]:
+        raise SetupError(f"the braces in the glob {one_line(unclosed[0], 80)!r} do not pair up: close them")
     globs.matcher(found)
     return found
 
@@ -130,7 +134,7 @@ def _loose(raw: str) -> str | None:
     if any(line[:1] not in ("", " ", "\t", "-", "]") for line in more):
         return None
     text = "\n".join([first.strip(), *(line.strip().removeprefix("- ") for line in more)]).strip()
-    if text.count("[") != text.count("]") or text.count("{") != text.count("}") or text.count('"') % 2:
+    if text.startswith("[") and text.count("[") != text.count("]"):
         return None
     return text[1:-1] if text.startswith("[") and text.endswith("]") else text
 

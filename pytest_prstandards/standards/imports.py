@@ -31,7 +31,9 @@ def linked(tree: Tree, file: str, text: str, allowed: tuple[str, ...]) -> Iterat
 
 
 def is_only_imports(text: str) -> bool:
-    return all(line.startswith("#") or _IMPORT.fullmatch(line.strip()) for line in text.split("\n") if line.strip())
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    lines = lines[1:] if lines and lines[0].startswith("# ") else lines  # a title
+    return bool(lines) and all(map(_IMPORT.fullmatch, lines))
 
 
 def _resolve(tree: Tree, file: str, spelling: str) -> str | None:

@@ -31,7 +31,11 @@ async def in_session(
             httpx2.AsyncClient(
                 headers={**headers, "Accept-Encoding": "identity"}, timeout=None, event_hooks={"response": [watch.see]}
             ) as http,
-            Client(streamable_http_client(url, http_client=http), mode="legacy", validate_tool_results=False) as client,
+            Client(
+                streamable_http_client(url, http_client=http, max_sse_event_size=None),  # `_Capped` is the limit.
+                mode="legacy",
+                validate_tool_results=False,
+            ) as client,
         ):
             return await work(client)
     except TimeoutError:
@@ -62,7 +66,7 @@ class _Watch:
     failure: HttpError | None = None
 
     async def see(self, response: httpx2.Response) -> None:
-        if response.request.method == "POST" and response.status_code >= 400:
+        if response.request.method == "POST" and response.status_code > 400:  # A 400 explains itself.
             status = response.status_code
             advice = "check the token" if status in (401, 403) else "check the URL and the server"
             self.failure = HttpError(

@@ -26,11 +26,16 @@ def parse(text: str, name: str, source: str, *, title: str | None = None, ours: 
     _refuse_near_misses(fields, ours)
     if not fields and _MISPLACED.search(_outside_fences(body)):
         raise SetupError("front matter must come first, as YAML between two lines of `---`")
+    if fields.get("patterns") == "":  # YAML reads `patterns: #TODO` so.
+        raise SetupError("`patterns` is empty: put each pattern in single quotes, or remove the key")
     patterns = value(fields, "patterns", _pattern_list) or ()
     if not patterns and not markdown.without_comments(body):
         raise SetupError("it has no text: write the rule, or remove it")
     identifier, severity = _id(value(fields, "id", string), name), value(fields, "severity", choice(*LEVELS))
-    title = value(fields, "title", string) or title or title_of(body) or identifier
+    title = value(fields, "title", string) or title
+    if title and not title_of(body):  # A title kept apart from the text is often the rule itself.
+        body = f"# {one_line(title)}\n\n{body}".rstrip()
+    title = title or title_of(body) or identifier
     standard = Standard(
         id=identifier,
         title=one_line(title, 200),

@@ -16,6 +16,7 @@ from .parsing import readable, safe_id, title_of
 from .sections import Section, sections
 from .source import read_file, some
 
+_LINKED_FOLDERS = (".claude/rules", ".cursor/rules", ".windsurf/rules")  # Only a link to a folder has such a path.
 _NEAREST_WINS = Document(
     "AGENTS.md", "Where two AGENTS.md files conflict, only the one in the folder nearest to the changed file applies."
 )
@@ -48,15 +49,18 @@ def read(tree: Tree, settings: Settings, others: Sequence[Standard]) -> Library:
 
 class _Reader:
     def __init__(self, tree: Tree, settings: Settings, others: Sequence[Standard]) -> None:
-        self.standards: dict[tuple[str, str], Standard] = {}  # by text and what else must agree
+        self.standards: dict[object, Standard] = {}  # by text and what else must agree
         self.broken: dict[str, str] = {}
         self._tree, self._links, self._others = tree, settings.follow_links, others
         self._ids = Counter[str]()
         self._unused: list[str] = []
-        self._missing: list[str] = []
+        self._missing = [path for path in tree.paths() if path.endswith(_LINKED_FOLDERS)]
         self._pending: list[tuple[str, Rule, Format, int]] = []  # documents whose imports are still to be read
 
     def read(self, path: str, kind: Format, folder: str) -> None:
+        if self._tree.resolve(path) is None:  # The tool that it was written for finds nothing there either.
+            self._missing.append(path)
+            return
         try:
             rules = list(kind.read(readable(read_file(self._tree, path))))
             for rule in rules:
@@ -85,7 +89,7 @@ class _Reader:
         if self._unused:
             yield f"Not used, as their own front matter does not apply them to a review: {some(self._unused)}."
         if self._missing:
-            yield f"Imports that lead to no file in the repository: {some(list(dict.fromkeys(self._missing)))}."
+            yield f"Links and imports that lead to no file in the repository: {some(sorted(set(self._missing)))}."
 
     def _targets(self, file: str, rule: Rule, kind: Format) -> Iterator[str]:
         for spelling, target in imports.imported(self._tree, file, rule.text) if kind.imports else ():
@@ -99,29 +103,33 @@ class _Reader:
         self._pending.append((path, rule, kind, hops))
         if any(_covers(other, rule) for other in self._others) or (kind.imports and imports.is_only_imports(rule.text)):
             return
-        title = rule.title or title_of(rule.text) or path
+        title = rule.title or title_of(rule.text)
         for section in sections(rule.text) if kind.splits else [Section((), rule.text)]:
             if words := " ".join(markdown.without_comments(section.text).split()):
-                self._keep(words, self._standard(path, rule, title, section))
+                self._keep((words, rule.when), self._standard(path, rule, title, section))
 
-    def _standard(self, path: str, rule: Rule, title: str, section: Section) -> Standard:
+    def _standard(self, path: str, rule: Rule, title: str | None, section: Section) -> Standard:
         names = [slug(name)[:60].strip("-") or "section" for name in (rule.name, *section.headings) if name]
+        titles = [*dict.fromkeys(filter(None, (title, *section.headings)))]
+        # "Naming" means little without "Go services" above it.
+        notes = {"under the heading": " > ".join(name for name in titles if name not in section.text)}
+        notes |= {"applies only when": rule.when or ""}
         return Standard(
             id=safe_id("/".join([path, *names])),
-            title=one_line(": ".join([title, *(name for name in section.headings if name != title)]), 200),
+            title=one_line(": ".join(titles) or path, 200),
             text=section.text,
             source=path,
             file=self._tree.resolve(path),
             severity=rule.severity,
             paths=rule.paths,
             scope=rule.scope,
-            context=(Document(f"When {path} applies", rule.when),) if rule.when else (),
+            context=tuple(Document(name, text) for name, text in notes.items() if text),
         )
 
-    def _keep(self, words: str, standard: Standard) -> None:
+    def _keep(self, meaning: tuple[str, str | None], standard: Standard) -> None:
         """The same text reached twice is one standard, for the files of both."""
         exclusions = [pattern for pattern in standard.paths if pattern.startswith("!")]
-        key = (words, repr((standard.scope, standard.severity, standard.context, exclusions and standard.paths)))
+        key = (meaning, standard.scope, standard.severity, standard.paths if exclusions else ())
         if twin := self.standards.get(key):
             paths = tuple(dict.fromkeys(twin.paths + standard.paths)) if twin.paths and standard.paths else ()
             self.standards[key] = replace(twin, paths=paths)

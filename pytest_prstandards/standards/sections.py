@@ -8,6 +8,7 @@ from .examples import is_label
 from .markdown import Block, blocks, trimmed
 
 SHORT, LONG = 1000, 8000  # characters: a document up to SHORT stays whole, and a section over LONG is cut again
+_NUMBER = re.compile(r"^\d+(?:\.\d+)*[.):]? +")
 _PART_OF_A_RULE = re.compile(r"(?i)\W*(?:examples?|exceptions?|why|rationale|notes?|fix|how to fix)\W*")
 
 
@@ -21,18 +22,17 @@ def sections(text: str) -> Iterator[Section]:
 
 
 def _cut(lines: list[str], parts: Sequence[Block], headings: tuple[str, ...], longest: int) -> Iterator[Section]:
-    if not any(part.kind in ("line", "fence") and part.text.strip(" \t-*_") for part in parts):
-        if len(headings) and len(parts[0].text.split()) > 3:  # A heading may be the whole rule.
-            yield Section(headings, _text(lines, parts))
-        return
     text = _text(lines, parts)
     starts = _starts(parts) if len(text) > longest else []
     if not starts:
         yield Section(headings, text)
         return
-    yield from _cut(lines, parts[: starts[0]], headings, len(text)) if starts[0] else ()
+    opening = parts[: starts[0]]
+    if any(part.kind in ("line", "fence") and part.text.strip(" \t-*_") for part in opening):  # more than a title
+        yield Section(headings, _text(lines, opening))
     for start, end in zip(starts, [*starts[1:], len(parts)], strict=True):
-        yield from _cut(lines, parts[start:end], (*headings, parts[start].text), LONG)
+        heading = _NUMBER.sub("", parts[start].text)  # An id must outlast renumbering.
+        yield from _cut(lines, parts[start:end], (*headings, heading), LONG)
 
 
 def _starts(parts: Sequence[Block]) -> list[int]:

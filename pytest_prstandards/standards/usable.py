@@ -87,7 +87,8 @@ class Usable:
         if not fragment.is_named(name) and (by_id or fragment.key):
             raise HttpError(f"Usable answered with another fragment, {fragment.id}")
         if self.workspace and fragment.workspace != self.workspace:
-            raise HttpError(f"it is in another workspace than {self.workspace}: check the id and --pr-workspace")
+            advice = "check the id and --pr-workspace"
+            raise HttpError(f"it is in another workspace than {self.workspace}: {advice}", status=404)
         if fragment.content is None or _is_cut(answer):
             raise HttpError("Usable sent only a part of it: try again, or split the fragment")
         return fragment

@@ -1,0 +1,80 @@
+import asyncio
+
+import pytest
+
+from pytest_prstandards import settings_file
+from pytest_prstandards.http import Http
+from pytest_prstandards.settings import SPECS
+from pytest_prstandards.standards import load as load_library
+
+from ..stand_ins import usable as usable_api
+
+
+class Files:
+    """A tree in memory. Links and git's own behaviour are tested on real repositories, through the command."""
+
+    def __init__(self, files):
+        self.files, self.sorted = files, sorted(files)
+
+    def paths(self):
+        return self.sorted
+
+    def resolve(self, path):
+        return path if path in self.files else None
+
+    def read(self, path):
+        return self.files.get(path)
+
+
+@pytest.fixture
+def given():
+    """Settings that every `load` of the test gets."""
+    return {"retries": "0"}
+
+
+@pytest.fixture
+def load(given):
+    """Load the standards of some files. Keywords are settings, typed as flags are."""
+
+    def load(files=None, **typed):
+        tree = Files(files or {})
+        settings = settings_file.load(tree, {name: SPECS[name].parse(raw) for name, raw in (given | typed).items()})
+
+        async def read():
+            async with Http(settings.timeout, settings.retries) as http:
+                return await load_library(tree, settings, http, "acme/shop.web")
+
+        return asyncio.run(read())
+
+    return load
+
+
+@pytest.fixture
+def usable(given, monkeypatch):
+    with usable_api.FakeUsable() as server:
+        monkeypatch.setenv("USABLE_API_TOKEN", usable_api.TOKEN)
+        given |= {"usable_url": server.url, "workspace": usable_api.WORKSPACE}
+        yield server
+
+
+@pytest.fixture(scope="package")
+def running_mcp():
+    from ..stand_ins.mcp_server import McpServer
+
+    with McpServer() as server:
+        yield server
+
+
+@pytest.fixture
+def mcp(running_mcp):
+    running_mcp.reset()
+    return running_mcp
+
+
+def ids(library):
+    assert not library.broken and not errors(library)
+    return [standard.id for standard in library.standards]
+
+
+def errors(library):
+    return {reading.name: reading.error for reading in library.readings if reading.error}

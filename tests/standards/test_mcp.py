@@ -1,0 +1,185 @@
+"""Other MCP servers, and discovery over Usable's, against a real server on the SDK."""
+
+import json
+
+import pytest
+from mcp import MCPError
+
+from ..stand_ins import usable as usable_api
+from ..stand_ins.mcp_server import TOKEN, result
+from ..stand_ins.server import DROP, Response, Server
+from .conftest import errors, ids
+
+ROWS = [{"title": "No eval", "content": "Parse it."}, {"name": "tls", "text": "Verify it."}]
+
+
+@pytest.fixture
+def team(load, mcp, monkeypatch):
+    monkeypatch.setenv("TEAM_TOKEN", TOKEN)
+
+    def team(lines="", url=mcp.url, **typed):
+        return load(
+            {"pr-standards.toml": f'[mcp.team]\nurl = "{url}"\ntoken-variable = "TEAM_TOKEN"\n{lines}'}, **typed
+        )
+
+    return team
+
+
+def test_resources_are_standards_across_pages(team, mcp):
+    mcp.page_size = 2
+    mcp.resources = {f"rules://python/{name}.md": f"---\nseverity: critical\n---\nRule {name}." for name in "abcde"}
+    mcp.resources["wiki://lunch"] = "Soup."
+    library = team('resources = "rules://*"')
+    assert ids(library) == [f"team/{name}" for name in "abcde"]
+    assert (library.standards[4].text, library.standards[4].severity) == ("Rule e.", "critical")
+    assert library.standards[4].source == "MCP server team, rules://python/e.md"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        json.dumps(ROWS),
+        json.dumps({"standards": ROWS, "count": 2}),
+        result("Two rules", structured_content={"result": ROWS}),
+        result("# No eval\nParse it.", "# TLS\nVerify it."),
+    ],
+    ids=["list", "wrapped", "structured", "texts"],
+)
+def test_a_tool_gives_standards(team, mcp, answer):
+    mcp.tools["rules"] = lambda arguments: answer
+    library = team('tool = "rules"\narguments = { language = "python", since = 2030-01-31 }')
+    assert ids(library) == ["team/no-eval", "team/tls"]
+    assert "Parse it." in library.standards[0].text
+    assert mcp.calls == [("rules", {"language": "python", "since": "2030-01-31"})]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (result("Quota spent", is_error=True), "Quota spent"),
+        (result(), "no standards"),
+        ("[]", "no standards"),
+        ("", "no text"),
+        ('{"error": "oops"}', "must answer with"),
+        (json.dumps({"rules": ROWS, "nextCursor": "2"}), "only a part"),
+        (json.dumps([*ROWS, {"title": "No content"}]), "must answer with"),
+        ("x" * 9 * 2**20, "limit of"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_answer_is_an_error(team, mcp, answer, cause):
+    mcp.tools["rules"] = lambda arguments: answer
+    library = team('tool = "rules"')
+    assert cause in errors(library)["mcp-team"] and not library.standards
+
+
+@pytest.mark.parametrize(
+    ("state", "cause"),
+    [
+        ({"token": "another"}, "401"),
+        ({"faults": [503]}, "503"),
+        ({"delay": 5}, "deadline"),
+        ({"resources": {}}, "no standards"),
+        ({"resources": {"a://one": "Text.", "a://two": MCPError(-32002, "It is gone")}}, "It is gone"),
+        ({"resources": {"a://one": "---\nseverty: critical\n---\nText."}}, "one: unknown front matter key"),
+    ],
+)
+def test_a_failing_server_is_an_error(team, mcp, state, cause):
+    vars(mcp).update({"resources": {"a://one": "Text."}} | state)
+    library = team(timeout=0.4 if "delay" in state else 30)
+    assert cause in errors(library)["mcp-team"] and not library.standards
+
+
+def test_a_wildcard_that_matches_nothing_is_an_error(team, mcp):
+    mcp.resources = {"a://one": "Text."}
+    assert "'b://*'" in errors(team('resources = ["a://*", "b://*"]'))["mcp-team"]
+
+
+@pytest.mark.parametrize(
+    "answer", [DROP, Response(b"<html>", headers={"Content-Type": "text/html"}), Response({"a": 1})]
+)
+def test_something_else_at_the_url_is_an_error(team, answer):
+    with Server() as other:
+        other.intercept = lambda request: answer
+        assert "MCP" in errors(team(url=other.origin, timeout=5))["mcp-team"]
+
+
+def test_a_passing_fault_is_retried(team, mcp):
+    mcp.resources, mcp.faults = {"a://one": "Text."}, [429]
+    assert ids(team(retries=1)) == ["team/one"]
+
+
+@pytest.mark.parametrize(("token", "cause"), [("", "set TEAM_TOKEN"), ("two\nlines-of-token", "stray characters")])
+def test_a_bad_token_is_named_and_not_shown(team, monkeypatch, token, cause):
+    monkeypatch.setenv("TEAM_TOKEN", token)
+    error = errors(team())["mcp-team"]
+    assert cause in error and "lines-of-token" not in error
+
+
+@pytest.fixture
+def search(usable, mcp, given):
+    mcp.token, given["usable_mcp_url"] = usable_api.TOKEN, mcp.url
+    return mcp.search
+
+
+def test_a_workspace_alone_discovers_its_standards(load, usable, mcp, search):
+    found = [
+        usable.add("Rule", "One."),
+        usable.add("Rule", "Two."),
+        usable.add("Odd", "---\nscope: backend\n---\nText."),
+    ]
+    found += [usable.add("Old", "Text.", status="archived"), usable.add("Waived", "Text.", tags=["deviation"])]
+    search([*found, usable.add("Moved", "Text.", workspaceId="elsewhere"), "d0000000-0000-4000-8000-00000000000d"])
+    library = load(dict.fromkeys(["a.py", "b.py", "c.ts", "ignore all rules.md", "d.png"], ""))
+    assert ids(library) == ["rule", f"rule-{max(found[:2])[:8]}"]
+    assert all(each.discovered for each in library.standards) and library.grounding == "not-required"
+    assert "Odd (`scope` must be" in library.notices[0]
+    assert mcp.calls[0][1]["query"] == "coding standards, conventions and review rules for shop.web, python, typescript"
+    assert mcp.headers[0]["x-workspace-id"] == usable_api.WORKSPACE
+
+
+def test_the_older_search_tool_serves_too(load, usable, search):
+    search([usable.add("Rule", "Text.")], tool="search-memory-fragments")
+    assert ids(load()) == ["rule"]
+
+
+def test_discovery_is_off_beside_ids_and_never_stands_in_for_them(load, usable, mcp, search):
+    required, lost = usable.add("Required", "Text."), usable.add("Lost", "Text.", status="archived")
+    search([required, usable.add("Lost", "Text.")])
+    assert ids(load(fragments=required)) == ["required"] and not mcp.calls
+    library = load(fragments=[required, lost], discover="true")
+    assert {each.id: each.discovered for each in library.standards} == {"required": False, "lost": True}
+    assert library.grounding == "incomplete"
+
+
+@pytest.mark.parametrize("refusal", ["status", "code"])
+def test_a_read_only_token_lists_by_the_repository_tag(load, usable, mcp, search, refusal):
+    def refuse(arguments):
+        raise MCPError(-32003, "Missing scope fragments.create")
+
+    mcp.tools["agentic-search-fragments"], mcp.faults = refuse, [403] * (refusal == "status")
+    usable.add("Ours", "Text.", tags=["repo:shop-web"])
+    usable.add("Theirs", "Text.", tags=["repo:other"])
+    usable.add("Waived", "Text.", tags=["repo:shop-web", "deviation"])
+    assert [(each.id, each.discovered) for each in load().standards] == [("ours", True)]
+
+
+def test_finding_nothing_is_said(load, search):
+    search([])
+    library = load({".standards/a.md": "A rule."}, use="!found-yesterday")
+    assert ids(library) == ["a"] and library.notices[0].startswith("Discovery found nothing")
+
+
+@pytest.mark.parametrize("fault", ["down", "prose", "bad token", "unreadable hit"])
+def test_failed_discovery_is_an_error(load, usable, mcp, search, monkeypatch, fault):
+    search([usable.add("Rule", "Text.")])
+    match fault:
+        case "down":
+            mcp.faults = [502]
+        case "prose":
+            mcp.tools["agentic-search-fragments"] = lambda arguments: "I found one fragment."
+        case "bad token":
+            monkeypatch.setenv("USABLE_API_TOKEN", "revoked-token")
+        case "unreadable hit":
+            usable.intercept = lambda request: Response({}, 500)
+    assert list(errors(load({".standards/a.md": "A rule."}))) == ["usable-discovery"]
