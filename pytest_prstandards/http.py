@@ -36,7 +36,8 @@ class Http:
     """Use it on one event loop. Redirects are not followed, so a secret goes to its own host only."""
 
     def __init__(self, timeout: float, retries: int) -> None:
-        self.deadline, self.retries = time.monotonic() + timeout, retries
+        self.started = time.monotonic()
+        self.deadline, self.retries = self.started + timeout, retries
         self._pool: httpx.AsyncClient | None = None
         for name in ("httpx", "httpcore"):  # They log whole URLs and headers.
             logging.getLogger(name).setLevel(logging.WARNING)

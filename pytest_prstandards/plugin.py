@@ -1,1 +1,29 @@
-"""The pytest entry point."""
+"""The pytest entry point. It declares the options, and imports the rest only when switched on."""
+
+import pytest
+
+from .settings import declare_flags
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("pr-standards", "checking a pull request against written standards")
+    group.addoption("--pr-standards", action="store_true", help="Judge the change against the standards.")
+    group.addoption("--pr-with-tests", action="store_true", help="Also run the project's own tests.")
+    group.addoption("--pr-examples", action="store_true", help="Test each standard against its own examples.")
+    declare_flags(group.addoption)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    options = early_config.known_args_namespace
+    if (options.pr_standards or options.pr_examples) and not options.pr_with_tests:
+        options.noconftest = True
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.option.pr_standards or config.option.pr_examples:
+        from .runner import register
+
+        register(config)
+    elif config.option.pr_with_tests:
+        raise pytest.UsageError("--pr-with-tests judges nothing by itself: add --pr-standards")

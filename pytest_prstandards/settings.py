@@ -187,6 +187,7 @@ class Settings:
     sarif: str | None = _path("Write a SARIF report.")
     code_quality: str | None = _path("Write a GitLab Code Quality report.")
     html: str | None = _path("Write a self-contained page.")
+    defer_publishing: str | None = _path("Post nothing, and keep the report here for the action's later step.")
 
     # Commands in comments
     handle: str = _setting("@usable", lambda value: "@" + string(value).lstrip("@"), "@NAME",

@@ -1,0 +1,96 @@
+"""Which changed files are left out on purpose. Only the trusted commit has a say."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import bracex
+
+from .. import globs
+from ..domain import Standard
+from .repository import GitTree, fields
+
+DEFAULTS = {
+    "lock file": (
+        *("*.lock", "*.lockb", "*.lockfile", "*.lock.{json,hcl}", "package-lock.json", "pnpm-lock.yaml"),
+        *("npm-shrinkwrap.json", "go.sum", "go.work.sum", "Package.resolved", "pylock.toml"),
+    ),
+    "vendored file": ("/vendor/**", "**/{node_modules,bower_components,third_party,site-packages,.venv}/**"),
+    "generated file": ("*.pb.{go,cc,h}", "*_pb2{,_grpc}.{py,pyi}", "*.{js,css}.map", "*.{g,freezed}.dart"),
+    "minified file": ("*.min.{js,mjs,css}",),
+}
+_ATTRIBUTES = {"linguist-generated": "generated file", "linguist-vendored": "vendored file"}
+# A standard's bad example breaks that standard by design.
+_STANDARDS = "a standard or its example"
+_STANDARD_FILES = (".standards/**/*.[mM][dD]", ".standards/**/*.{good,bad}*.*")
+
+
+class Exclusions:
+    def __init__(self, trusted: GitTree, excluded: tuple[str, ...]) -> None:
+        self._trusted = trusted
+        self._by_settings = globs.matcher(excluded) if excluded else lambda path: False
+        self._by_name = {
+            kind: globs.matcher(rules) for kind, rules in {_STANDARDS: _STANDARD_FILES, **DEFAULTS}.items()
+        }
+        self._kinds: dict[str, str | None] = {}
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        """Ask git about many paths at once."""
+        unknown = [path for path in dict.fromkeys(paths) if path not in self._kinds]
+        marks = self._attributes(unknown) if unknown else {}
+        for path in unknown:
+            said = {kind: marks.get((path, name)) for name, kind in _ATTRIBUTES.items()}
+            marked = (kind for kind, value in said.items() if value in ("set", "true"))
+            named = (
+                kind for kind, test in self._by_name.items() if said.get(kind) not in ("unset", "false") and test(path)
+            )
+            self._kinds[path] = next(marked, None) or next(named, None)
+
+    def reason(self, path: str, standard: Standard | None = None) -> str | None:
+        """Why `standard` does not judge `path`; without one, why no model may read it."""
+        if self._by_settings(path):
+            return "excluded by the settings"
+        kind = self._kind(path)
+        if kind and standard and ((standard.patterns and kind != _STANDARDS) or self._names(standard, path)):
+            return None
+        return kind
+
+    def _kind(self, path: str) -> str | None:
+        if path not in self._kinds:
+            self.prepare([path])
+        return self._kinds[path]
+
+    def _names(self, standard: Standard, path: str) -> bool:
+        """Whether a glob asks for such files: `vendor/**` and `*.lock` do, `**/*.js` does not."""
+        wanted = (glob for entry in standard.paths if not entry.startswith("!") for glob in bracex.expand(entry))
+        return any(globs.matcher((glob,))(path) and self._kind(_sample(glob, path)) for glob in wanted)
+
+    def _attributes(self, paths: list[str]) -> dict[tuple[str, str], str]:
+        folders = {path[: slash.end()] for path in paths for slash in re.finditer("^|/", path)}
+        files = [name for folder in folders if (name := f"{folder}.gitattributes") in self._trusted.entries]
+        if not any("linguist-" in (self._trusted.read(name) or "") for name in files):
+            return {}
+        run = self._trusted.repository.run
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+            listing = (f"{self._trusted.entries[name]}\t{name}" for name in files)
+            run("update-index", "-z", "--index-info", stdin=_records(listing), env=env)
+            answer = fields(
+                run("check-attr", "--cached", "-z", "--stdin", *_ATTRIBUTES, stdin=_records(paths), env=env)
+            )
+        return dict(zip(zip(answer[::3], answer[1::3], strict=True), answer[2::3], strict=True))
+
+
+def _sample(glob: str, path: str) -> str:
+    """The most ordinary path that `glob` matches."""
+    sample = glob.removeprefix("./").strip("/").replace("**/", "")
+    if "*" not in sample and not path.endswith(sample):  # a folder
+        sample += "/*"
+    return re.sub(r"\*+|\?", "x", sample).replace("../", "")
+
+
+def _records(texts: Iterable[str]) -> bytes:
+    return "".join(f"{text}\0" for text in texts).encode("utf-8", "surrogateescape")

@@ -1,0 +1,182 @@
+"""All git goes through here."""
+
+from __future__ import annotations
+
+import posixpath
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..domain import SetupError
+from ..text import decode, one_line
+
+MAX_FILE_BYTES = 10 * 2**20
+SYMLINK, SUBMODULE = "120000", "160000"
+_MAX_LINK_HOPS = 8
+
+
+class GitError(SetupError):
+    pass
+
+
+def start_git(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> Any:
+    if not shutil.which("git"):
+        raise SetupError("git is not on PATH: install it")
+    import git  # It fails on import where git is missing.
+
+    environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", **(env or {})}
+    process: Any = git.Git(folder).execute
+    return process(["git", *args], as_process=True, istream=subprocess.PIPE, env=environment)
+
+
+def run_git(
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    ok: Sequence[int] = (0,),
+    timeout: float | None = None,
+) -> bytes:
+    process = start_git(folder, *args, env=env)
+    try:
+        output, complaint = process.communicate(stdin, timeout)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        raise GitError(f"git {args[0]} did not finish before the deadline") from None
+    if process.returncode not in ok:
+        raise GitError(one_line(" ".join(decode(complaint).split()), 600) or f"git {args[0]} failed")
+    return bytes(output)
+
+
+def fields(output: bytes) -> list[str]:
+    """NUL-separated output. A name that is not UTF-8 keeps its bytes."""
+    return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
+
+
+class Repository:
+    """Safe to share between threads."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            top = run_git(folder, "rev-parse", "--show-toplevel")
+        except GitError as error:
+            raise SetupError(f"{folder} is not in a git checkout that can be read. git says: {error}") from None
+        self.root = Path(top.decode("utf-8", "surrogateescape").rstrip("\r\n"))
+        self._reader: Any = None
+        self._reading = threading.Lock()
+        self._trees: dict[str, GitTree] = {}
+
+    def run(self, *args: str, **options: Any) -> bytes:
+        return run_git(self.root, *args, **options)
+
+    def line(self, *args: str, **options: Any) -> str:
+        return self.run(*args, **options).decode("utf-8", "surrogateescape").strip()
+
+    def commit(self, ref: str) -> str | None:
+        found = self.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1, 128))
+        return found if found.isalnum() else None
+
+    def tree(self, object_id: str) -> GitTree:
+        return self._trees.setdefault(object_id, GitTree(self, object_id))
+
+    def git_path(self, name: str) -> Path:
+        return self.root / self.line("rev-parse", "--git-path", name)
+
+    def working_tree(self) -> GitTree:
+        """The files on disk, untracked ones included. The real index is left alone."""
+        with tempfile.TemporaryDirectory() as folder:
+            index = Path(folder, "index")
+            if (real := self.git_path("index")).exists():
+                shutil.copy2(real, index)
+            env = {"GIT_INDEX_FILE": str(index)}
+            try:
+                self.run("-c", "core.safecrlf=false", "add", "--all", env=env)
+            except GitError as error:
+                raise SetupError(f"cannot read the working tree ({error}): mend that or pass --pr-head HEAD") from None
+            return self.tree(self.line("write-tree", env=env))
+
+    def blob(self, object_id: str) -> bytes | None:
+        """None past the size limit. GitPython's own reader has no limit, and refuses SHA-256 ids."""
+        with self._reading:
+            self._reader = self._reader or start_git(self.root, "cat-file", "--batch")
+            self._reader.stdin.write(f"{object_id}\n".encode())
+            self._reader.stdin.flush()
+            size = self._reader.stdout.readline().rpartition(b" ")[2].strip()
+            if size.isdigit() and int(size) <= MAX_FILE_BYTES:
+                return bytes(self._reader.stdout.read(int(size) + 1)[:-1])
+            self.close()
+            if not size.isdigit():
+                raise GitError(f"git cannot read the object {object_id}: clone again, without --filter")
+            return None
+
+    def tracks(self, path: Path) -> bool:
+        """Whether git tracks `path`, anything in it, or a link or submodule on the way to it."""
+        inside = [place.relative_to(self.root) for place in {path, path.resolve()} if place.is_relative_to(self.root)]
+        if not inside:
+            return False
+        names = [place.as_posix().lower() + "/" for place in inside]  # The file system may ignore case.
+        tracked = (entry.lower() + "/" for entry in fields(self.run("ls-files", "-z")))
+        return any(
+            name == "./" or entry.startswith(name) or name.startswith(entry) for entry in tracked for name in names
+        )
+
+    def close(self) -> None:
+        if reader := self._reader:
+            self._reader = None
+            reader.kill()
+            reader.communicate()
+
+
+class GitTree:
+    """A `domain.Tree` for a commit or tree object."""
+
+    def __init__(self, repository: Repository, object_id: str) -> None:
+        self.repository, self.id = repository, object_id
+
+    @cached_property
+    def entries(self) -> dict[str, str]:
+        """Path -> "mode type id"."""
+        listing = fields(self.repository.run("ls-tree", "-r", "-z", "--full-tree", self.id))
+        pairs = (entry.partition("\t") for entry in listing if not entry.startswith(SUBMODULE))
+        return {path: about for about, _, path in pairs}
+
+    def paths(self) -> Sequence[str]:
+        return self._sorted_paths
+
+    @cached_property
+    def _sorted_paths(self) -> list[str]:
+        return sorted(self.entries)
+
+    def resolve(self, path: str) -> str | None:
+        for _ in range(_MAX_LINK_HOPS):
+            path = posixpath.normpath(path)
+            parts = path.split("/")
+            on_the_way = ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
+            if (entry := next((name for name in on_the_way if name in self.entries), None)) is None:
+                return None
+            if not self.entries[entry].startswith(SYMLINK):
+                return path if entry == path else None
+            path = posixpath.join(posixpath.dirname(entry), self._text(entry)) + path.removeprefix(entry)
+        return None
+
+    def read(self, path: str) -> str | None:
+        target = self.resolve(path)
+        return None if target is None else self._text(target)
+
+    def containing(self, text: str) -> list[str]:
+        """The text files that hold `text`."""
+        needle = text.encode(errors="replace")
+        options = ("--no-color", "--no-recurse-submodules", "--full-name", "-lzIF", "-f", "-")
+        found = fields(self.repository.run("grep", *options, self.id, "--", stdin=needle, ok=(0, 1)))
+        return [name.removeprefix(f"{self.id}:") for name in found]
+
+    def _text(self, path: str) -> str:
+        data = self.repository.blob(self.entries[path].split()[2])
+        if data is None:
+            raise SetupError(f"{one_line(path)} is over the limit of {MAX_FILE_BYTES >> 20} MiB: make it smaller")
+        return decode(data)

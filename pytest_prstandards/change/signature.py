@@ -1,0 +1,30 @@
+"""The definition that encloses a hunk, in any language. Git's own guess names the class, not the method."""
+
+import re
+from collections.abc import Sequence
+
+from ..domain import Line
+
+_REACH, _WIDTH = 500, 120
+_DEFINITION = re.compile(
+    r"(export|async|pub|public|private|protected|static|def|class|fn|func|function|fun|sub|impl|interface)\b"
+    r"|(?!(if|else|for|foreach|while|switch|catch|using|with|return)\b)\w[^(=]*\(.*\{$"
+)
+_NO_HEADING = (")", "]", "}", "{", "#", "//", "/*", "*", "--")
+
+
+def enclosing_signature(hunk: Sequence[Line], file: Sequence[str], start: int) -> str:
+    """`hunk` starts at line `start` of `file`. The result is empty if the hunk shows the definition itself."""
+    leading = next(index for index, line in enumerate(hunk) if line.mark != " ")
+    first = next((line.text for line in hunk[leading:] if line.text.strip()), "")
+    depth = len(first) - len(first.lstrip())
+    for number in range(start + leading - 1, max(0, start - _REACH), -1):
+        if depth == 0:
+            break
+        text = file[number - 1].lstrip()
+        indent = len(file[number - 1]) - len(text)
+        if text and indent < depth and not text.startswith(_NO_HEADING):
+            depth, heading = indent, text.rstrip()[:_WIDTH]
+            if indent == 0 or _DEFINITION.match(heading):
+                return heading if number < start else ""
+    return ""

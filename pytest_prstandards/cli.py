@@ -1,0 +1,64 @@
+"""The `pr-standards` command."""
+
+import os
+import sys
+
+COMMANDS = {
+    "init": "set a repository up",
+    "list": "show the standards and what they apply to",
+    "replay": "judge the last merged changes, to see the noise before you gate on it",
+    "respond": "handle a pull request comment in CI",
+    "waivers": "list the lasting waivers",
+    "action": "the steps of the GitHub Action",
+}
+USAGE_ERROR, INTERRUPTED = 4, 2
+
+
+def main() -> int:
+    _leave_checkout_off_the_path()
+    from importlib import import_module
+
+    from .domain import SetupError
+    from .text import for_log
+
+    arguments = sys.argv[1:]
+    try:
+        if arguments and arguments[0] in COMMANDS:
+            return int(import_module(f"{__package__}.commands.{arguments[0]}").main(arguments[1:]))
+        if arguments in (["-h"], ["--help"]):
+            return _help()
+        if arguments == ["--version"]:
+            print("pr-standards", import_module("importlib.metadata").version("pytest-prstandards"))
+            return 0
+        from .runner import sealed
+
+        return sealed.run(arguments)
+    except SetupError as error:
+        print(f"ERROR: {for_log(str(error))}", file=sys.stderr)
+        return USAGE_ERROR
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _leave_checkout_off_the_path() -> None:
+    """With `PYTHONPATH=.`, or in an xdist worker, a pull request's `yaml.py` would be imported in place of PyYAML."""
+    entries = os.environ.pop("PYTHONPATH", "").split(os.pathsep)
+    checkout = os.path.realpath(".")
+    while not os.path.lexists(f"{checkout}{os.sep}.git") and checkout != os.path.dirname(checkout):  # noqa: PTH120
+        checkout = os.path.dirname(checkout)  # noqa: PTH120
+    inside = {entry for entry in map(os.path.realpath, entries) if f"{entry}{os.sep}".startswith(checkout + os.sep)}
+    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) not in inside]
+    os.environ["PYTHONSAFEPATH"] = "1"
+
+
+def _help() -> int:
+    from .commands import parser
+
+    commands = "\n".join(f"  {name:9} {purpose}" for name, purpose in COMMANDS.items())
+    description = (
+        "Judge a change against the team's standards. This is `pytest --pr-standards`, sealed off from the\n"
+        "checkout's pytest configuration, so it also takes -k, -m, -x, -n, --lf, --co, --junitxml and node ids.\n"
+        f"--pr-examples tests the standards against their own examples.\n\ncommands:\n{commands}"
+    )
+    parser("[COMMAND]", description, every_option=True).print_help()
+    return 0

@@ -1,0 +1,1 @@
+"""A whole run, without pytest: what to judge, by whose rules, and where the outcome goes."""

@@ -1,0 +1,65 @@
+"""The `config` checks: a change must not break the files that configure the gate, and may repair them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from .. import settings_file, standards
+from ..change import GitTree
+from ..domain import CONFIG, Change, Check, Finding, SetupError, Severity, Standard, Verdict
+from ..rulings import WAIVER_FILE, read_waiver_file
+from ..settings import Settings
+from .project import Project
+
+_CONFIG = Standard(CONFIG, "Settings, standards and waivers must load", "", "")
+
+
+def touched(project: Project, change: Change, head: GitTree) -> list[str]:
+    """The changed files that configure the gate, before or after the change."""
+    changed = [file.path for file in change.files]
+    names = {*changed, *(file.old_path for file in change.files)}
+    suspects = {settings_file.OWN_FILE, settings_file.PYPROJECT} & names
+    ours = {
+        WAIVER_FILE,
+        *(path for tree in (project.trusted, head) if suspects for path in settings_file.files_in(tree)),
+    }
+
+    def configures(path: str | None) -> bool:
+        return bool(path and (path in ours or standards.is_standard_file(path, project.settings, project.trusted)))
+
+    return [file.path for file in change.files if configures(file.path) or configures(file.old_path)]
+
+
+def waiver_problems(tree: GitTree) -> dict[str, str]:
+    try:
+        read_waiver_file(tree)
+    except SetupError as error:
+        return {WAIVER_FILE: str(error)}
+    return {}
+
+
+def problems(head: GitTree, project: Project, chosen: settings_file.Values) -> dict[str, str]:
+    """Path -> why it would not load after the merge. The head's settings are parsed, and used for nothing else."""
+    found = waiver_problems(head)
+    settings: Settings = project.settings
+    try:
+        settings = settings_file.load(head, chosen)
+    except SetupError as error:
+        found |= dict.fromkeys(settings_file.files_in(head) or [settings_file.OWN_FILE], str(error))
+    try:
+        return {**standards.load_local(head, settings).broken, **found}
+    except SetupError as error:
+        return {"": str(error), **found}
+
+
+def config_checks(paths: list[str], after: Mapping[str, str], before: Mapping[str, str]) -> list[Check]:
+    """A file also fails if the change breaks another through it, as by deleting one that the settings name."""
+    elsewhere = next((why for path, why in after.items() if path not in paths and path not in before), None)
+    return [Check(_CONFIG, path, settled=_verdict(path, after.get(path) or elsewhere)) for path in paths]
+
+
+def _verdict(path: str, problem: str | None) -> Verdict:
+    if not problem:
+        return Verdict()
+    fix = "Correct it. Once merged, it would stop every other pull request."
+    return Verdict((Finding(CONFIG, path, None, Severity.CRITICAL, "", problem, fix=fix, blocking=True),))

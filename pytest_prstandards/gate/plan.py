@@ -1,0 +1,127 @@
+"""Reads the change and the standards, and lists the checks."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import settings_file, standards
+from ..change import Exclusions, GitTree, read_change
+from ..domain import Change, Check, Library, PullRequest, SetupError, Verdict
+from ..http import Http, HttpError
+from ..review.lookups import Lookups
+from ..review.work import Subject
+from . import checks, configuration
+from .project import Project
+
+NO_STANDARDS = (
+    "there are no standards. Run `pr-standards init`, write one as .standards/NAME.md, "
+    "or name Usable fragments with --pr-fragments"
+)
+_HIDDEN = "a standard or a setting does not load. `metadata-only` hides why: run locally with --pr-visibility full"
+_ADOPTED = "The base has no standards yet, so this change is judged by its own."
+_REPAIR = "This change only touches the gate's configuration, which does not load on the base."
+
+
+@dataclass(frozen=True)
+class Plan:
+    subject: Subject
+    checks: Sequence[Check]
+    notices: tuple[str, ...]
+
+
+async def make_plan(project: Project, chosen: settings_file.Values, http: Http, outputs: Sequence[Path]) -> Plan:
+    """`outputs` are the files and folders that this run writes, which are no part of a working tree's change."""
+    reading = asyncio.ensure_future(asyncio.to_thread(_read_change, project, outputs))
+    try:
+        library = await load_library(project, http)
+    finally:
+        change, head = await reading
+    notices: tuple[str, ...] = ()
+    if project.target and _is_empty(library, project.trusted) and not project.settings_problem:
+        adopted = standards.load_local(head, project.settings)
+        library = replace(library, standards=adopted.standards, context=adopted.context, broken={})
+        _refuse(adopted.broken if not adopted.standards else {}, project)
+        notices = (_ADOPTED,)
+
+    broken = {**library.broken, **configuration.waiver_problems(project.trusted)}
+    if project.settings_problem:
+        broken = dict.fromkeys(settings_file.files_in(project.trusted), project.settings_problem)
+    touched = configuration.touched(project, change, head)
+    after = configuration.problems(head, project, chosen) if touched else broken
+    repairing = len(touched) == len(change.files) and any(path in touched or path not in after for path in broken)
+    _refuse({} if project.target and repairing else broken, project)
+    if not (library.standards or library.readings or broken):
+        raise SetupError(" ".join([f"{NO_STANDARDS}.", *(() if project.settings.concealed else library.notices)]))
+
+    exclusions = Exclusions(project.trusted, project.settings.exclude)
+    paired = checks.pair(library.standards, change, head, exclusions)
+    if project.settings_problem:  # They may name a private model, so no other one gets the code.
+        paired = [replace(check, settled=Verdict(skip="the base's settings do not load")) for check in paired]
+    pull = await _described(project, library)
+    return Plan(
+        Subject(
+            change, checks.shown_files(change, exclusions), pull, library, Lookups(head, change, exclusions.reason)
+        ),
+        [*checks.grounding_checks(library), *configuration.config_checks(touched, after, broken), *paired],
+        (*notices, *((_REPAIR,) if broken else ()), *library.notices),
+    )
+
+
+async def load_library(project: Project, http: Http) -> Library:
+    try:
+        return await standards.load(project.trusted, project.settings, http, project.name)
+    except SetupError:
+        if project.settings.concealed:
+            raise SetupError(_HIDDEN) from None
+        raise
+
+
+async def usable_library(project: Project, http: Http) -> Library:
+    """For commands that judge no pull request: every standard, or a usage error."""
+    library = await load_library(project, http)
+    _refuse(library.broken, project)
+    if unread := next((reading.error for reading in library.readings if reading.error), None):
+        raise SetupError(unread)
+    if not library.standards:
+        raise SetupError(NO_STANDARDS)
+    return library
+
+
+def _read_change(project: Project, outputs: Sequence[Path]) -> tuple[Change, GitTree]:
+    base, commit = project.commits()
+    head = project.repository.tree(commit) if commit else project.trusted
+    change = read_change(project.repository, base, head, commit)
+    inside = [path.relative_to(project.root).as_posix() for path in outputs if path.is_relative_to(project.root)]
+    if commit or not inside:
+        return change, head
+    ours = tuple(f"{path}/" for path in inside)
+    files = (file for file in change.files if not (file.status == "added" and f"{file.path}/".startswith(ours)))
+    return replace(change, files=tuple(files)), head
+
+
+def _is_empty(library: Library, tree: GitTree) -> bool:
+    return not (library.standards or library.readings or any(map(tree.resolve, library.broken)))
+
+
+def _refuse(broken: Mapping[str, str], project: Project) -> None:
+    if not broken:
+        return
+    if project.settings.concealed and not project.settings_problem:
+        raise SetupError(_HIDDEN)
+    lines = list(dict.fromkeys(why if path in why else f"{path}: {why}" for path, why in broken.items()))
+    if project.target and any(map(project.trusted.resolve, broken)):
+        lines.append("That is how it stands on the base. A pull request that only repairs it can pass.")
+    raise SetupError("\n".join(lines))
+
+
+async def _described(project: Project, library: Library) -> PullRequest | None:
+    """A rerun carries the old event, and some CI systems cut the description, so the forge knows better."""
+    needed = any(standard.scope == "pull-request" or standard.placeholders for standard in library.standards)
+    if needed and project.forge and project.pull and project.pull.number:
+        with suppress(HttpError):
+            return await project.forge.pull_request()
+    return project.pull

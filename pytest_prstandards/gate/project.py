@@ -1,0 +1,104 @@
+"""Decides which commits are compared, and which one is trusted for settings and standards."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import forges, settings_file
+from ..change import GitTree, History, Repository
+from ..domain import PullRequest, SetupError
+from ..http import Http, HttpError
+from ..settings import Settings
+
+
+@dataclass(frozen=True)
+class Project:
+    repository: Repository
+    history: History
+    ci: forges.CI | None
+    forge: forges.Forge | None
+    pull: PullRequest | None
+    settings: Settings
+    trusted: GitTree
+    target: str | None  # the trusted commit; None where the working tree is trusted
+    settings_problem: str | None = None  # why the trusted settings do not load
+
+    @property
+    def root(self) -> Path:
+        return self.repository.root
+
+    @property
+    def name(self) -> str:
+        return (self.ci and self.ci.repository) or self.history.repository_name()
+
+    def commits(self) -> tuple[str, str | None]:
+        """The merge base, and the head: None for the working tree."""
+        history, settings = self.history, self.settings
+        if settings.head:
+            head: str | None = history.find(settings.head)
+        else:
+            head = history.head_of(self.pull, self.ci.pull_ref) if self.pull and self.ci else None
+        if settings.base and (self.pull or not self.target):
+            base = history.find(settings.base)
+        else:
+            base = self.target or history.default_branch()
+        return history.merge_base(base, head or history.find("HEAD")), head
+
+
+def connection(chosen: settings_file.Values) -> Http:
+    """The run's clock starts here."""
+    settings = Settings(**chosen)
+    return Http(settings.timeout, settings.retries)
+
+
+async def open_project(chosen: settings_file.Values, http: Http) -> Project:
+    """Broken settings on a target branch are left in `settings_problem`, as a pull request may be their repair."""
+    repository = Repository(Path.cwd())
+    ci = forges.detect()
+    forge = forges.connect(ci, http)
+    pull = await _completed(ci, forge) if ci and ci.pull else None
+    history = History(repository, http.deadline, ci.history_advice if ci else "")
+    if ci and pull:
+        target: str | None = await asyncio.to_thread(history.target_of, pull, ci.repository)
+    elif "head" in chosen:
+        target = history.find(chosen["base"]) if "base" in chosen else history.default_branch()
+    else:
+        target = None
+    trusted = repository.tree(target) if target else repository.working_tree()
+    settings, problem = _settings(trusted, chosen)
+    if problem and not target:
+        raise SetupError(problem)
+    http.deadline, http.retries = http.started + settings.timeout, settings.retries
+    return Project(repository, history, ci, forge, pull, settings, trusted, target, problem)
+
+
+def _settings(trusted: GitTree, chosen: settings_file.Values) -> tuple[Settings, str | None]:
+    try:
+        settings_file.read(trusted)
+    except SetupError as error:
+        settings = Settings(**chosen)
+        # What the file says is unknown, so a mention of the key is enough to keep the report private.
+        private = any("visib" in (trusted.read(path) or "").lower() for path in settings_file.files_in(trusted))
+        return replace(settings, visibility=chosen.get("visibility", "metadata-only")) if private else settings, str(
+            error
+        )
+    return settings_file.load(trusted, chosen), None
+
+
+async def _completed(ci: forges.CI, forge: forges.Forge | None) -> PullRequest | None:
+    """A comment event names no commits, and judging its checkout would judge the default branch."""
+    pull = ci.pull
+    if pull is None or (pull.head_sha and (pull.base_branch or pull.base_sha)):
+        return pull
+    problem = forges.token_advice(ci) or "There is no token for the forge."
+    try:
+        if forge:
+            current = await forge.pull_request()
+            return replace(current, head_sha=pull.head_sha or current.head_sha)
+    except HttpError as error:
+        problem = str(error)
+    if ci.native and not pull.head_sha:
+        raise SetupError(f"this event does not name the pull request's head, and the forge cannot be asked. {problem}")
+    return pull

@@ -1,0 +1,52 @@
+"""`metadata-only`: builds a report from the verdict, the counts and grounding, so that nothing else can slip in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..domain import CONFIG, GROUNDING, Change, Reading, Report, Result
+
+_REASONS = {
+    "error": "`metadata-only` hides the cause: run locally with --pr-visibility full",
+    "skipped": "left out on purpose",
+    "waived": "waived",
+}
+
+
+class Aliases:
+    """Numbers stand for standards and files. A hash would give a name away to whoever can guess it."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        standards = set()
+        self._paths: dict[str, str] = {}
+        for standard, path in pairs:
+            standards.add(standard)
+            self._paths.setdefault(path, f"file-{len(self._paths) + 1}")
+        own = sorted(standards - {CONFIG, GROUNDING})
+        self._standards = {standard: f"standard-{number}" for number, standard in enumerate(own, 1)}
+
+    def standard(self, name: str) -> str:
+        return name if name in (CONFIG, GROUNDING) else self._standards[name]
+
+    def path(self, path: str) -> str:
+        return self._paths[path]
+
+    def result(self, result: Result) -> Result:
+        standard, path = self.standard(result.standard), self.path(result.path)
+        return Result(standard, path, result.outcome, _REASONS.get(result.outcome), key=result.key)
+
+    def report(self, report: Report) -> Report:
+        return Report(
+            status=report.status,
+            grounding=report.grounding,
+            results=tuple(map(self.result, report.results)),
+            counts=report.counts,
+            change=Change(report.change.base, report.change.head, ()),
+            readings=tuple(
+                Reading(self.path(reading.name), error=reading.error and _REASONS["error"])
+                for reading in report.readings
+            ),
+            usage=report.usage,
+            left_out=report.left_out,
+            concealed=True,
+        )

@@ -1,0 +1,137 @@
+"""Keeps answers between runs, in one SQLite file. A fault of the cache costs requests, never a verdict."""
+
+from __future__ import annotations
+
+import hmac
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ..domain import Severity
+from .answers import Answer, Claim
+from .lookups import Dependency
+from .pieces import Piece
+
+MAX_BYTES = 64 * 2**20
+FILE_NAME = "verdicts-1.sqlite"
+_KEYS_A_QUERY = 500
+
+
+class Cache:
+    """Each entry is signed with `secret`, so that whoever lacks the provider's key cannot plant one."""
+
+    def __init__(self, folder: Path | None, secret: str) -> None:
+        self.problem: str | None = None
+        self._secret = secret.encode()
+        self._database: sqlite3.Connection | None = None
+        if folder:
+            self._path = folder / FILE_NAME
+            self._open()
+
+    def read(self, keys: Sequence[bytes]) -> dict[bytes, str]:
+        found: dict[bytes, str] = {}
+        for start in range(0, len(keys), _KEYS_A_QUERY):
+            some = keys[start : start + _KEYS_A_QUERY]
+            query = f"SELECT key, value, signature FROM answers WHERE key IN ({','.join('?' * len(some))})"
+            for key, value, signature in self._execute(query, [some]):
+                if isinstance(value, str) and isinstance(signature, bytes):
+                    found |= {key: value} if hmac.compare_digest(signature, self._sign(key, value)) else {}
+        today = _today()
+        self._execute("UPDATE answers SET used = ? WHERE key = ? AND used < ?", [(today, key, today) for key in found])
+        return found
+
+    def write(self, entries: Iterable[tuple[bytes, str]]) -> None:
+        if self._database:
+            rows = [(key, value, self._sign(key, value), _today()) for key, value in entries]
+            self._execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
+
+    def close(self) -> None:
+        """Past the size limit, the half that was used longest ago goes."""
+        with suppress(OSError):
+            if self._database and self._path.stat().st_size > MAX_BYTES:
+                oldest = "SELECT key FROM answers ORDER BY used LIMIT (SELECT count(*) / 2 + 1 FROM answers)"
+                self._execute(f"DELETE FROM answers WHERE key IN ({oldest})", [()])
+                self._execute("VACUUM", [()])
+        if self._database:
+            self._database.close()
+            self._database = None
+
+    def _open(self) -> None:
+        try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self._path, timeout=10)
+        except (OSError, sqlite3.Error) as error:
+            self._give_up(error)
+        columns = "key BLOB PRIMARY KEY, value TEXT, signature BLOB, used INTEGER"
+        self._execute("PRAGMA synchronous = OFF", [()])  # A signature catches what a power cut garbles.
+        self._execute(f"CREATE TABLE IF NOT EXISTS answers ({columns}) WITHOUT ROWID", [()])
+
+    def _execute(self, statement: str, rows: Sequence[Sequence[object]]) -> list[tuple[bytes, object, object]]:
+        if not self._database or not rows:
+            return []
+        try:
+            with self._database as database:
+                cursor = (
+                    database.execute(statement, rows[0]) if len(rows) == 1 else database.executemany(statement, rows)
+                )
+                return cursor.fetchall()
+        except sqlite3.Error as error:
+            self._recover(error)
+            return []
+
+    def _recover(self, error: sqlite3.Error) -> None:
+        """Start a damaged file anew, once. With any other fault, go on without the cache."""
+        assert self._database
+        self._database.close()
+        self._database = None
+        name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+        if self.problem or not name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+            return self._give_up(error)
+        self.problem = "The verdict cache was damaged, and was started anew."
+        try:
+            self._path.unlink(missing_ok=True)
+        except OSError as refusal:
+            return self._give_up(refusal)
+        self._open()
+
+    def _give_up(self, error: Exception) -> None:
+        self.problem = f"Verdicts could not be cached ({error}): check --pr-cache-dir."
+
+    def _sign(self, key: bytes, value: str) -> bytes:
+        return hmac.digest(self._secret, key + value.encode(), "sha256")[:16]
+
+
+def encode(answer: Answer, piece: Piece) -> str:
+    """Places are offsets in the text shown, so that they move with it."""
+    if not (answer.claims or answer.dependencies or answer.steering):
+        return ""
+    offsets = {spot: offset for offset, spot in enumerate(piece.spots)}
+    claims = [
+        asdict(replace(claim, spot=None)) | {"spot": offsets[claim.spot] if claim.spot else None}
+        for claim in answer.claims
+    ]
+    steering = offsets.get(answer.steering, 0) if answer.steering else None
+    return json.dumps({"claims": claims, "dependencies": answer.dependencies, "steering": steering})
+
+
+def decode(value: str, piece: Piece, model: str) -> Answer:
+    if not value:
+        return Answer(model)
+    entry = json.loads(value)
+    for claim in entry["claims"]:
+        claim.update(severity=Severity(claim["severity"]))
+        claim.update(spot=None if claim["spot"] is None else piece.spots[claim["spot"]])
+    return Answer(
+        model,
+        tuple(Claim(**claim) for claim in entry["claims"]),
+        tuple(Dependency(tuple(question), answer) for question, answer in entry["dependencies"]),
+        None if entry["steering"] is None else piece.spots[entry["steering"]],
+    )
+
+
+def _today() -> int:
+    return int(time.time() // 86400)

@@ -1,0 +1,102 @@
+"""Serves what the model asks to see, from the head commit's objects and nowhere else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from ..change import GitTree
+from ..domain import Change, SetupError
+from .evidence import excerpt
+from .pieces import digest, file_section
+from .prompt import Lookup, block
+
+READ_LINES, SEARCH_HITS = 80, 30
+Question = tuple[str, str, int]  # ("read", path, line), ("search", text, 0), ("file", path, 0) or ("change", "", 0)
+WHOLE: Question = ("change", "", 0)
+
+
+class Dependency(NamedTuple):
+    """A verdict holds for as long as this question has this answer."""
+
+    question: Question
+    answer: str  # a digest
+
+
+@dataclass
+class Allowance:
+    """What is left for one request and its follow-ups."""
+
+    reads: int
+    searches: int
+
+    def take(self, kind: str) -> bool:
+        if kind == "read":
+            self.reads -= 1
+        else:
+            self.searches -= 1
+        return (self.reads if kind == "read" else self.searches) >= 0
+
+
+class Lookups:
+    def __init__(self, head: GitTree | None, change: Change, excluded: Callable[[str], object]) -> None:
+        self._head, self._change, self._excluded = head, change, excluded
+        self._answers: dict[Question, list[tuple[str, str]]] = {}
+
+    def serve(self, lookup: Lookup, allowance: Allowance) -> tuple[str, tuple[Dependency, ...]]:
+        needle = lookup.search.strip().partition("\n")[0][:200]
+        question: Question = ("search", needle, 0) if needle else ("read", lookup.path[:1000], max(1, lookup.line))
+        if not allowance.take(question[0]):
+            return block("data", "Not served: too many lookups.", **{question[0]: question[1]}), ()
+        return self.show(question), (self.dependency(question),)
+
+    def show(self, question: Question) -> str:
+        body = "\n".join(place + text for place, text in self._answer(question))
+        return block("data", body, **{question[0]: question[1]})
+
+    def dependency(self, question: Question) -> Dependency:
+        return Dependency(question, digest(*(text for _, text in self._answer(question)))[:16])
+
+    def _answer(self, question: Question) -> list[tuple[str, str]]:
+        """Lines as (place, text). The digest leaves the places out, so that it survives a rebase."""
+        if question not in self._answers:
+            kind, subject, line = question
+            if kind == "read":
+                found = self._read(subject, line)
+            elif kind == "search":
+                found = self._search(subject)
+            else:
+                files = [file for file in self._change.files if kind == "change" or file.path == subject]
+                found = [("", file_section(file).digest) for file in files]
+            self._answers[question] = found
+        return self._answers[question]
+
+    def _read(self, path: str, first: int) -> list[tuple[str, str]]:
+        if (lines := self._lines(path)) is None:
+            return [("", "There is no such text file, or it is excluded.")]
+        shown = [(f"{n} ", excerpt(text, 0)) for n, text in enumerate(lines[first - 1 :][:READ_LINES], first)]
+        return [*shown, (f"The file has {len(lines)} lines.", "")]
+
+    def _search(self, needle: str) -> list[tuple[str, str]]:
+        hits = list(islice(self._hits(needle), SEARCH_HITS + 1))
+        if len(hits) > SEARCH_HITS:
+            hits[-1] = ("", "There are more matches.")
+        return hits or [("", "No matches.")]
+
+    def _hits(self, needle: str) -> Iterator[tuple[str, str]]:
+        for path in self._head.containing(needle) if self._head else ():
+            for number, text in enumerate(self._lines(path) or (), 1):
+                if needle in text:
+                    yield f"{number} in ", f"{path!r}: {excerpt(text, text.index(needle))}"
+
+    def _lines(self, path: str) -> list[str] | None:
+        try:
+            target = self._head.resolve(path) if self._head else None
+            text = self._head.read(target) if self._head and target and not self._excluded(target) else None
+        except SetupError:  # too big
+            return None
+        if text is None or "\0" in text:
+            return None
+        return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]

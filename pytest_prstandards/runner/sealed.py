@@ -1,0 +1,34 @@
+"""Runs pytest so that nothing in the checkout is obeyed or imported: no ini file, conftest, plugin or module."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+import pytest
+
+from .summary import SEALED
+
+
+class _Sealed:
+    __name__ = SEALED
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> None:
+        if config.option.pr_with_tests:
+            raise pytest.UsageError("`pr-standards` runs no code of the checkout: use `pytest` for --pr-with-tests")
+
+
+def run(arguments: list[str]) -> int:
+    here = Path.cwd()
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    for meant_for_the_tests in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+        os.environ.pop(meant_for_the_tests, None)
+    # What --lf remembers stays out of the checkout too, where a pull request could plant it.
+    state = platformdirs.user_cache_path("pytest-prstandards") / "pytest"
+    state /= hashlib.sha256(os.fsencode(here)).hexdigest()[:16]
+    options = ["-c", os.devnull, f"--rootdir={here}", "-o", f"cache_dir={state}"]
+    options += ["--noconftest", "--assert=plain", "-p", "pytest_prstandards.plugin", "-p", "xdist.plugin"]
+    return int(pytest.main([*options, "--pr-standards", *arguments], plugins=[_Sealed()]))

@@ -1,0 +1,169 @@
+"""Wires a run into a pytest session. Under xdist this is the controller."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .. import settings_file
+from ..domain import Check, Report, Result, SetupError
+from ..gate import publishing
+from ..gate.run import Run
+from ..report import terminal
+from ..report.annotations import render as render_annotations
+from ..report.conceal import Aliases
+from ..text import for_log, one_line
+from . import listing, summary, workers
+from .background import Background
+from .board import Board
+from .items import Arguments, Entry
+
+
+class Controller:
+    def __init__(self, config: pytest.Config, arguments: Arguments) -> None:
+        self.entries: Sequence[Entry] = ()
+        self._config, self._arguments = config, arguments
+        self._board = Board()
+        self._results: dict[Check, Result] = {}  # as they arrive
+        self._reached: dict[Check, Result] = {}  # as pytest reports them
+        self._judging: Future[None] | None = None
+        self._report: Report | None = None
+        self._lines: list[str] = []
+        self._closing_lines: list[str] = []
+
+    def outcome(self, index: int) -> tuple[str, str]:
+        return self._board.wait(index)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        config = self._config
+        self._background = Background()
+        config.add_cleanup(self._background.close)
+        junit = [Path(path)] if (path := getattr(config.option, "xmlpath", None)) else []
+        try:
+            chosen = settings_file.given(config.option)
+            self._run = run = self._background.run(Run.open(chosen, junit, config.option.pr_examples))
+            config.add_cleanup(lambda: self._background.run(run.close()))
+            publishing.check_destinations(run.settings)
+        except SetupError as error:
+            raise pytest.UsageError(for_log(str(error))) from None
+        checks = run.plan.checks
+        self._aliases = Aliases((check.standard.id, check.path) for check in checks) if run.settings.concealed else None
+        entries = listing.chosen(listing.listed(checks, self._aliases), self._arguments, run.project.root)
+        self.entries, self._checks = list(entries.values()), list(entries)
+        self._by_node_id = {entry.node_id: index for index, entry in enumerate(self.entries)}
+
+    def pytest_report_header(self) -> str | None:
+        change, library = self._run.plan.subject.change, self._run.plan.subject.library
+        span = f"{change.base[:9]}..{change.head[:9] if change.head else 'working tree'}"
+        counts = f"changed files: {len(change.files):,}, standards: {len(library.standards):,}"
+        return None if self._run.examples else f"pr-standards: {span}, {counts}"
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._start(item.nodeid for item in session.items)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        workers.supply(node, self.entries, self._board)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self._start(ids)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if (index := self._by_node_id.get(report.nodeid)) is None or report.when == "teardown":
+            return
+        if report.when == "setup" and report.passed:
+            return
+        summary.name_in_junit(self._config, report, self.entries[index])
+        check = self._checks[index]
+        result = self._results.get(check) or Result(check.standard.id, check.path, "passed")
+        if check not in self._results or (report.failed and result.outcome not in ("failed", "error")):
+            cause = report.longreprtext.strip().rpartition("\n")[2]  # A worker died, or another plugin stepped in.
+            result = replace(
+                result, outcome="error", reason=f"pytest did not finish this check: {one_line(cause, 300)}"
+            )
+        self._reached[check] = result
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus == pytest.ExitCode.USAGE_ERROR:
+            return
+        run = self._run
+        if self._config.option.collectonly:
+            complete = run.plan.subject.library.grounding != "incomplete"
+            self._lines += [] if complete else ["Grounding is incomplete, so this list lacks checks."]
+            session.exitstatus = self._exit_code(session, complete)
+            return
+        stopped = len(self._reached) < len(run.plan.checks)
+        if stopped or not self._judging:
+            self._background.cancel()
+        else:
+            self._judging.exception()  # Wait: it may be about to start the walkthrough.
+        report = self._background.run(run.report(self._reached, stopped))
+        self._report = report = self._aliases.report(report) if self._aliases else report
+        self._lines += terminal.summary(report, run.settings, summary.rerun_command(self._config))
+        self._closing_lines, written = publishing.write_files(report, run.settings)
+        if not run.examples:
+            self._closing_lines += publishing.write_job_summary(report, run.settings)
+            posting = publishing.post(run.project.ci, run.project.forge, report, run.settings)
+            self._closing_lines += self._background.run(posting)
+        session.exitstatus = self._exit_code(session, written and report.status in ("passed", "partial"))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
+        with summary.errors_folded(terminalreporter, self._by_node_id):
+            yield
+        report = self._report
+        if self._lines:
+            lines = [*self._lines, *self._closing_lines]
+            summary.write(terminalreporter, lines, report.status if report else None, len(self._lines) - 1)
+        if report and os.environ.get("GITHUB_ACTIONS") == "true" and not self._run.examples:
+            terminalreporter.write(render_annotations(report, self._run.settings))
+
+    def _start(self, node_ids: Iterable[str]) -> None:
+        """Only selected checks cost a request."""
+        if self._judging:
+            return
+        indexes = sorted({self._by_node_id[node_id] for node_id in node_ids if node_id in self._by_node_id})
+        positions = {self._checks[index]: index for index in indexes}
+        if self._config.option.collectonly:
+            estimate = self._background.run(self._run.estimate(list(positions)))
+            self._lines += [estimate.partition(" The biggest")[0] if self._aliases else estimate] if estimate else []
+            return
+
+        def deliver(check: Check, result: Result) -> None:
+            self._results[check] = result
+            shown = self._aliases.result(result) if self._aliases else result
+            if shown.outcome == "failed":
+                text = terminal.failure(shown, self._run.standards.get(shown.standard))
+            else:
+                text = for_log(one_line(shown.reason)) if shown.reason else ""
+            self._board.post(positions[check], shown.outcome, text)
+
+        self._judging = self._background.start(self._run.judge(list(positions), deliver))
+        self._judging.add_done_callback(self._close_board)
+
+    def _close_board(self, judging: Future[None]) -> None:
+        """No item waits for ever, even after a fault of ours."""
+        fault = None if judging.cancelled() else judging.exception()
+        while isinstance(fault, ExceptionGroup):
+            fault = fault.exceptions[0]
+        detail = f": {one_line(repr(fault), 300)}" if fault and not self._aliases else ""
+        self._board.close(f"judging stopped{detail}")
+
+    def _exit_code(self, session: pytest.Session, sound: bool) -> int:
+        codes, option = pytest.ExitCode, self._config.option
+        if session.exitstatus not in (codes.OK, codes.NO_TESTS_COLLECTED):
+            return session.exitstatus
+        if not sound:
+            return codes.TESTS_FAILED
+        selecting = option.keyword or option.markexpr or self._arguments.node_ids or option.pr_examples
+        return session.exitstatus if selecting or self._run.plan.checks else codes.OK

@@ -1,0 +1,63 @@
+"""What the run prints at its end, and how its checks are named in JUnit XML."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pytest
+from _pytest.junitxml import xml_key
+
+from ..domain import Status
+from ..settings import SPECS, flag
+from ..text import for_log
+from .items import Entry
+
+SEALED = "pr_standards_sealed"  # the name of the plugin that marks a run of the `pr-standards` command
+_COLOURS = {"passed": "green", "partial": "yellow", "failed": "red", "incomplete": "red"}
+# A rerun must not overwrite the full run's reports.
+_NOT_REPEATED = ("json", "markdown", "sarif", "code_quality", "html", "defer_publishing", "debug_dir", "walkthrough")
+
+
+def rerun_command(config: pytest.Config) -> list[str]:
+    mode = ["--pr-examples"] if config.option.pr_examples else []
+    command = (
+        ["pr-standards", *mode]
+        if config.pluginmanager.has_plugin(SEALED)
+        else ["pytest", *(mode or ["--pr-standards"])]
+    )
+    for name, spec in SPECS.items():
+        if (value := getattr(config.option, f"pr_{name}")) and name not in _NOT_REPEATED:
+            shown = re.sub(r"(?<=://)[^/]*@|\?.*", "", value) if spec.metavar == "URL" else value
+            command.append(f"{flag(name)}={shown}" if spec.metavar else flag(name))
+    return command
+
+
+def write(terminal: Any, lines: Iterable[str], status: Status | None, verdict_at: int = -1) -> None:
+    terminal.section("pr-standards")
+    for number, line in enumerate(lines):
+        emphasis = {_COLOURS[status]: True, "bold": True} if status and number == verdict_at else {}
+        terminal.line(for_log(line), **emphasis)
+
+
+@contextmanager
+def errors_folded(terminal: Any, ours: Container[str]) -> Iterator[None]:
+    """One outage errors a thousand checks. The summary names each cause once; `-v` lists them all."""
+    errors = terminal.stats.get("error")
+    if errors and terminal.verbosity <= 0:
+        terminal.stats["error"] = [report for report in errors if report.nodeid not in ours]
+    try:
+        yield
+    finally:
+        if errors:
+            terminal.stats["error"] = errors
+
+
+def name_in_junit(config: pytest.Config, report: pytest.TestReport, entry: Entry) -> None:
+    """pytest derives the names from the node id, and cuts them at "[" and "::", which paths may hold."""
+    if xml := config.stash.get(xml_key, None):
+        case = xml.node_reporter(report)
+        case.add_attribute("classname", ".".join(filter(None, (xml.prefix, entry.standard))))
+        case.add_attribute("name", entry.path)
