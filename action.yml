@@ -119,10 +119,11 @@ runs:
         ACTION_INPUTS: ${{ toJSON(inputs) }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ACTION_PYTHON: ${{ steps.install.outputs.python }}
+        ACTION_COMMAND: ${{ steps.install.outputs.command }}
         ACTION_FOLDER: ${{ steps.install.outputs.folder }}
         ACTION_CACHE: ${{ steps.install.outputs.cache }}
       run: |
-        "$ACTION_PYTHON" -I -m pytest_prstandards action judge "$ACTION_FOLDER" --cache "$ACTION_CACHE"
+        "$ACTION_PYTHON" -I "$ACTION_COMMAND" action judge "$ACTION_FOLDER" --cache "$ACTION_CACHE"
 
     - name: Keep the verdicts and upload the reports
       if: ${{ always() && steps.judge.outputs.report-directory && (!env.ACT || env.ACTIONS_CACHE_URL) }}
@@ -142,6 +143,7 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ACTION_PYTHON: ${{ steps.install.outputs.python }}
+        ACTION_COMMAND: ${{ steps.install.outputs.command }}
         ACTION_FOLDER: ${{ steps.install.outputs.folder }}
       run: |
-        "$ACTION_PYTHON" -I -m pytest_prstandards action publish "$ACTION_FOLDER"
+        "$ACTION_PYTHON" -I "$ACTION_COMMAND" action publish "$ACTION_FOLDER"

@@ -28,8 +28,8 @@ mkdir -p "$home"
 cd "$home"
 
 venv="$home/venv-$(cksum <<<"$source" | cut -d ' ' -f 1)"
-python="$venv/bin/python"
-[ "$RUNNER_OS" != Windows ] || python="$venv/Scripts/python.exe"
+python="$venv/bin/python" command="$venv/bin/pr-standards"
+[ "$RUNNER_OS" != Windows ] || python="$venv/Scripts/python.exe" command="$venv/Scripts/pr-standards.exe"
 if [ ! -e "$venv/installed" ]; then
     found=$(find_python) ||
         fail "This runner has no Python 3.11 or newer with the venv module. Run actions/setup-python before this step."
@@ -41,6 +41,7 @@ fi
 stage=$(cksum <<<"$GITHUB_JOB/${PR_STANDARDS_STAGE:-}/$TITLE" | cut -d ' ' -f 1)
 {
     echo "python=$python"
+    echo "command=$command"
     echo "cache=$home/cache-$stage"
     echo "cache-key=pr-standards-$stage"
     echo "folder=$home/$(mktemp -d run-XXXXXX)"

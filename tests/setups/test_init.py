@@ -1,0 +1,162 @@
+"""`pr-standards init`."""
+
+import json
+import tomllib
+
+import pytest
+import yaml
+
+from ..harness import BIN, NO_EVAL
+from .support import STARTER, execute
+
+WORKFLOW, CALLER = ".github/workflows/pr-standards.yml", ".github/workflows/pr-standards-respond.yml"
+RULES = "# Rules\n\nNever pass text to eval().\n"
+SOURCE = "--source=acme/pytest-prstandards@0123abc"
+
+
+def init(repo, *args, **options):
+    run = repo.run("init", *args, **options)
+    assert run.code == 0, run.output
+    return run
+
+
+def read(repo, path):
+    return (repo.path / path).read_text(encoding="utf-8")
+
+
+def new_files(repo):
+    return set(repo.git("ls-files", "--others").splitlines())
+
+
+def step_of(repo, path=WORKFLOW):
+    return yaml.safe_load(read(repo, path))["jobs"]["standards"]["steps"][-1]
+
+
+def test_a_repository_without_standards_gets_the_starter_pack(repo):
+    run = init(repo, SOURCE)
+    pack = {f".standards/{file.name}" for file in (STARTER / "standards").iterdir()}
+    assert new_files(repo) == {"pr-standards.toml", WORKFLOW, CALLER, *pack}
+    assert step_of(repo)["uses"] == "acme/pytest-prstandards@0123abc"
+    assert "uses: acme/pytest-prstandards/.github/workflows/respond.yml@0123abc" in read(repo, CALLER)
+    assert "Require the commit status `pr-standards`" in run.output
+
+
+def test_rule_files_are_switched_on_from_any_folder(repo):
+    repo.commit({"AGENTS.md": RULES, "src/a.py": ""})
+    run = init(repo, cwd=repo.path / "src")
+    assert "Found rule files: AGENTS.md" in run.output
+    assert new_files(repo) == {"pr-standards.toml", WORKFLOW, CALLER}
+    assert tomllib.loads(read(repo, "pr-standards.toml")) == {"rule-files": True}
+
+
+@pytest.mark.parametrize("base", [{}, {"AGENTS.md": RULES}, {".standards/no-eval.md": NO_EVAL}], ids=str)
+def test_the_workflow_judges_the_pull_request_that_adds_it(repo, github, model, base):
+    target = repo.commit(base)
+    repo.git("switch", "--quiet", "--create", "pr")
+    del repo.env["PR_STANDARDS_MODEL"], repo.env["PR_STANDARDS_MODEL_URL"]
+    run = init(repo, "--starter", "--pr-model=openai/mine", f"--pr-model-url={model.url}", "--pr-comment-title=Gate")
+    head = repo.commit({})
+    variables = {name: value for name, value in step_of(repo)["env"].items() if "secrets." not in value}
+    env = github.environment(target, head) | variables | {"ACTION_INPUTS": "{}"}
+    for step in ("judge", "publish"):
+        done = repo.run("action", step, repo.folder / "run", env=env)
+        assert done.code == 0, done.output
+    assert model.requests[0].json["model"] == "mine"
+    assert github.state(head, "pr-standards/gate") == "success"
+    assert "`pr-standards/gate`" in run.output
+
+
+def test_only_flags_become_settings(repo):
+    flags = ["--pr-fragments=a,b", '--pr-comment-title=Größe "1"', "--pr-walkthrough", "--pr-model-key-variable=MY_KEY"]
+    init(repo, *flags, env={"PR_STANDARDS_MODEL": "ollama/at-home"})
+    settings = {
+        "fragments": ["a", "b"],
+        "comment-title": 'Größe "1"',
+        "walkthrough": True,
+        "model-key-variable": "MY_KEY",
+    }
+    assert tomllib.loads(read(repo, "pr-standards.toml")) == settings
+    assert step_of(repo)["env"]["MY_KEY"] == "${{ secrets.MY_KEY }}"
+    assert not (repo.path / ".standards").exists()
+
+
+def test_nothing_is_overwritten(repo):
+    mine = {WORKFLOW: "mine\n", ".standards/no-secrets.md": NO_EVAL, "AGENTS.md": RULES}
+    repo.commit(mine | {"pyproject.toml": '[tool.pr-standards]\nfail-on = "important"\n'})
+    run = init(repo, "--starter")
+    assert repo.git("diff", "--name-only") == ""
+    assert "pr-standards.toml" not in new_files(repo)
+    assert f"Kept {WORKFLOW}" in run.output
+    assert "    rule-files = true" in run.output
+    assert "Wrote" not in init(repo, "--starter").output
+
+
+@pytest.mark.parametrize(
+    ("origin", "files", "workflow"),
+    [
+        ("git@github.com:acme/shop.git", [".gitlab-ci.yml"], WORKFLOW),
+        ("https://gitlab.example.com/a/b/shop", [], ".gitlab/pr-standards.yml"),
+        ("ssh://git@code.example.com:2222/a/shop.git", [".gitlab-ci.yml"], ".gitlab/pr-standards.yml"),
+        ("https://codeberg.org/acme/shop.git", [], ".gitea/workflows/pr-standards.yml"),
+        ("https://code.example.com/a/b", [".forgejo/workflows/a.yml"], ".forgejo/workflows/pr-standards.yml"),
+        ("https://gitea.example.com/a/b", [".github/workflows/a.yml"], WORKFLOW),
+    ],
+)
+def test_the_workflow_goes_where_the_forge_reads_it(repo, origin, files, workflow):
+    repo.commit(dict.fromkeys(files, "{}\n"))
+    repo.git("remote", "add", "origin", origin)
+    init(repo, "--no-starter")
+    assert workflow in new_files(repo)
+
+
+def test_gitlab_gets_a_valid_job_and_is_told_to_include_it(repo):
+    repo.commit({".gitlab-ci.yml": "build:\n  script: make\n"})
+    run = init(repo, "--source=https://me:hunter2@code.example.com/tools/gate.git@v1", "--pr-model=none")
+    assert '"git+https://code.example.com/tools/gate@v1"' in read(repo, ".gitlab/pr-standards.yml")
+    assert "add `- local: .gitlab/pr-standards.yml`" in run.output
+    assert "hunter2" not in run.output
+    done = execute(BIN / "check-jsonschema", "--builtin-schema", "gitlab-ci", repo.path / ".gitlab/pr-standards.yml")
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("forge", ["github", "gitea"])
+def test_actionlint_passes_what_it_writes(repo, actionlint, forge):
+    init(repo, SOURCE, f"--forge={forge}", "--pr-model=vertex/gemini-x", "--pr-exclude=*.{a,b}")
+    done = execute(actionlint, *repo.path.glob(".git?*/workflows/*.yml"), cwd=repo.path)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("url", "uses"),
+    [
+        ("https://a-token@github.com/acme/gate.git", "acme/gate@0123abc"),
+        ("https://code.example.com/acme/gate.git", "YOUR_ORG/pytest-prstandards@COMMIT"),
+        ("file:///src/gate", "YOUR_ORG/pytest-prstandards@COMMIT"),
+    ],
+)
+def test_the_source_is_where_pip_got_the_program_or_a_placeholder(repo, url, uses):
+    record = repo.folder / "site" / "pytest_prstandards-0.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: pytest-prstandards\n", encoding="utf-8")
+    (record / "direct_url.json").write_text(json.dumps({"url": url, "vcs_info": {"commit_id": "0123abc"}}), "utf-8")
+    run = init(repo, env={"PYTHONPATH": str(record.parent)}, fresh=True)
+    assert step_of(repo)["uses"] == uses
+    assert ("replace YOUR_ORG" in run.output) == uses.startswith("YOUR_ORG")
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [("--source=acme/gate", "OWNER/NAME@COMMIT"), ("--pr-base=main", "one run"), ("--pr-model=opnai/x", "'openai'")],
+)
+def test_a_bad_option_writes_nothing(repo, flag, message):
+    run = repo.run("init", flag)
+    assert (run.code, new_files(repo)) == (4, set())
+    assert message in run.output
+
+
+def test_a_file_in_the_way_is_named(repo):
+    repo.commit({".github": "not a folder\n"})
+    run = repo.run("init")
+    assert run.code == 4
+    assert f"cannot write {WORKFLOW}" in run.output
