@@ -39,8 +39,9 @@ def render(report: Report, settings: Settings, previous: State | None = None) ->
     entries = _Entries(report, progress)
     for tight in (False, True):  # The background gives way before any finding does.
         bottom = [_hidden(hidden), *sections.after_findings(report, progress, tight), _notice(settings)]
-        findings, folded = _findings(visible, entries, LIMIT - _RESERVE - sections.size(_joined(top + bottom)))
-        if not folded:
+        room = LIMIT - _RESERVE - sections.size(_joined(top + bottom))
+        findings, folded = _findings(visible, entries, room)
+        if room >= 0 and not folded:
             break
     if tight:
         what = "; ".join(["background cut to counts", *folded])

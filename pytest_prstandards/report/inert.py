@@ -19,14 +19,20 @@ _ACTIVE = re.compile(
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])|!$")
 _STARTS_BLOCK = re.compile(r"[-+=:/\[]|\d+[.)](?!\S)")
 _SPAN = re.compile(r"(?<!`)`([^`|]+)`(?!`)")
+_LONGEST_URL = 2000
 _MARKER = re.compile(r"<!--(?=\s*(?:pr-standards|usable-pr-validator))")
 
 
 def text(value: str, limit: int | None = None) -> str:
     """Prose on one line, fit for any place in a comment. Its `code spans` are kept."""
-    parts = _SPAN.split(one_line(" ".join(printable(value).split()), limit))
+    parts = spans(one_line(" ".join(printable(value).split()), limit))
     line = "".join(code(part) if index % 2 else _escaped(part) for index, part in enumerate(parts))
     return _BREAK + line if _STARTS_BLOCK.match(parts[0]) else line
+
+
+def spans(prose: str) -> list[str]:
+    """Plain text and the content of `code spans`, in turn."""
+    return _SPAN.split(prose)
 
 
 def code(value: str, limit: int | None = None) -> str:
@@ -59,14 +65,15 @@ def linked(markdown: str, url: str | None) -> str:
 
 
 def web_address(url: str | None) -> str | None:
-    """`url` with nothing that could end a link; None for another scheme, such as javascript:."""
+    """`url` with nothing that could end a link; None if it is too long or has another scheme, such as javascript:."""
     if not url or not re.match(r"(?i)https?://", url):
         return None
-    return quote(printable(url), safe="%/:?=&#+,;@")
+    address = quote(printable(url), safe="%/:?=&#+,;@")
+    return address if len(address) <= _LONGEST_URL else None
 
 
 def _escaped(plain: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", _ACTIVE.sub(r"\g<0>" + _BREAK, plain))
+    return _MARKUP.sub(r"\\\g<0>", _ACTIVE.sub(r"\g<0>" + _BREAK, _unmarked(plain)))
 
 
 def _unmarked(content: str) -> str:

@@ -13,7 +13,7 @@ from ..domain import Report, Result, Severity
 from ..settings import Settings
 from ..text import one_line, plural, printable
 from .headline import tally, title, usage_line
-from .inert import web_address
+from .inert import spans, web_address
 from .places import Places, where
 from .sections import OVERRIDE_KINDS
 from .selection import by_cause, standard_of, unexplained_failures, worst_first
@@ -47,9 +47,9 @@ def render(report: Report, settings: Settings) -> str:
     environment = jinja2.Environment(
         autoescape=True, finalize=finalize, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"line": one_line, "plural": plural, "address": web_address, "where": where}
+    environment.filters |= {"line": one_line, "plural": plural, "address": web_address, "where": where, "spans": spans}
     style, script = _asset("page.css"), _asset("page.js")
-    columns = {id: column for column, id in enumerate(sorted({result.standard for result in report.results}))}
+    columns = _columns(report)
     return environment.from_string(_asset("page.html")).render(
         report=report,
         title=title(settings),
@@ -75,10 +75,16 @@ def render(report: Report, settings: Settings) -> str:
     )
 
 
+def _columns(report: Report) -> dict[str, int]:
+    """The column of each standard, the worst first."""
+    ranked = sorted({(_RANK[_kind(result)], result.standard) for result in report.results})
+    return {id: column for column, id in enumerate(dict.fromkeys(id for _, id in ranked))}
+
+
 def _rows(report: Report, columns: dict[str, int]) -> list[tuple[str, list[_Cell]]]:
     """A row for each file, the worst first."""
     rows: dict[str, list[_Cell]] = defaultdict(list)
-    for result in sorted(report.results, key=lambda result: result.standard):
+    for result in sorted(report.results, key=lambda result: columns[result.standard]):
         cells, column = rows[result.path], columns[result.standard]
         cells.append(_Cell(column - (cells[-1].column + 1 if cells else 0), column, _kind(result), result.reason))
     return sorted(rows.items(), key=lambda row: (min(_RANK[cell.kind] for cell in row[1]), row[0]))

@@ -6,6 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 from urllib.parse import quote
 
+from .. import secrets
 from ..domain import WHOLE_CHANGE, ChangedFile, Finding, Line, Report
 
 _AROUND = 3
@@ -83,4 +84,4 @@ def where(finding: Finding) -> str:
 
 
 def path_in_url(path: str) -> str:
-    return quote(path, errors="surrogateescape")
+    return quote(secrets.scrub(path), errors="surrogateescape")

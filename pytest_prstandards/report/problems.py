@@ -38,8 +38,9 @@ def problems(report: Report, findings: Iterable[Finding]) -> list[Problem]:
         for result in unexplained_failures(report)
     ]
     places = Places(report)
-    blocking = (replace(finding, blocking=True) for finding in [*_gaps(report), *failures])
-    return [_problem(finding, report, places) for finding in [*blocking, *findings]]
+    # A partial run does not fail, so its gap is only a warning.
+    others = [replace(finding, blocking=report.status != "partial") for finding in [*_gaps(report), *failures]]
+    return [_problem(finding, report, places) for finding in [*others, *findings]]
 
 
 def _gaps(report: Report) -> list[Finding]:
@@ -49,7 +50,7 @@ def _gaps(report: Report) -> list[Finding]:
         path = next((result.path for result in results if result.standard != GROUNDING), WHOLE_CHANGE)
         message = f"{plural(len(results), 'check')} could not be judged: {cause}"
         gaps.append(Finding(NOT_JUDGED, path, None, Severity.IMPORTANT, "", message, identity=str(len(gaps))))
-    if report.status == "incomplete" and not gaps:
+    if (report.status in ("incomplete", "partial") or report.left_out) and not gaps:
         gaps.append(Finding(NOT_JUDGED, WHOLE_CHANGE, None, Severity.IMPORTANT, "", headline(report)))
     return gaps
 
