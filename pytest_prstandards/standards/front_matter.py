@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import bracex
 import yaml
 
 from .. import globs
 from ..domain import SetupError
-from ..settings import NotAChoice, Parser, phrases
+from ..settings import NotAChoice, Parser, phrases, string
 from ..text import did_you_mean, one_line
 from . import limits
 from .markdown import normalised, trimmed
@@ -81,6 +82,8 @@ def value(fields: Fields, key: str, parse: Parser) -> Any:
     flat = isinstance(raw, str) or (isinstance(raw, list) and all(isinstance(entry, str) for entry in raw))
     if not flat:
         raise SetupError(f"`{key}` holds a nested list or table: put each value in single quotes")
+    if "\ufffd" in "".join(raw) and parse is not string:  # Such a pattern or glob would never match.
+        raise SetupError(f"`{key}` holds a character that is not UTF-8: save the file as UTF-8")
     try:
         return parse(raw)
     except ValueError as expected:
@@ -92,14 +95,23 @@ def glob_list(raw: object) -> tuple[str, ...]:
     """Globs from a list or from a string with commas. A backslash between names is a Windows separator."""
     entries = (pattern for entry in phrases(raw) for pattern in _GAP.sub(r"\1\n", entry).split("\n"))
     found = tuple(re.sub(r"\\(?=[\w*])", "/", pattern.strip("\"'")) for pattern in entries if pattern)
+    _check_globs(found)
+    return found
+
+
+def _check_globs(found: tuple[str, ...]) -> None:
     limits.check_count(len(found), limits.GLOBS, "globs")
     limits.check_count(max(map(len, found), default=0), limits.GLOB_LENGTH, "characters in a glob")
     if any(mark in pattern for pattern in found for mark in "\u201c\u201d\u2018\u2019"):
         raise SetupError("a glob is in curly quotes: use straight ones")
     if unclosed := [pattern for pattern in found if pattern.count("{") != pattern.count("}")]:
         raise SetupError(f"the braces in the glob {one_line(unclosed[0], 80)!r} do not pair up: close them")
-    globs.matcher(found)
-    return found
+    try:
+        room = globs.MAX_EXPANSIONS
+        for pattern in found:
+            room -= len(bracex.expand(pattern, limit=max(room, 1)))
+    except bracex.ExpansionLimitException:
+        raise SetupError(f"its globs expand to more than {globs.MAX_EXPANSIONS} patterns: use fewer braces") from None
 
 
 def _fields(header: str, first_line: int, exact: set[str]) -> Fields:

@@ -98,7 +98,6 @@ class Usable:
         # One listing a tag, since the API does not say whether several mean any or all.
         listings = await asyncio.gather(*(self._listing(name, type_id) for name in tags or [""]))
         found = {fragment.id: fragment for listing in listings for fragment in listing}
-        limits.check_count(len(found), limits.STANDARDS, "fragments")
         parts = [fragment.id for fragment in found.values() if fragment.content is None]
         found |= zip(parts, await asyncio.gather(*map(self.read, parts)), strict=True)
         return [*found.values()]

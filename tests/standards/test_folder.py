@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from pytest_prstandards import globs
 from pytest_prstandards.domain import SetupError
 from pytest_prstandards.settings import Settings
 from pytest_prstandards.standards import is_standard_file, load_local
@@ -86,6 +87,8 @@ def test_reads_a_file_as_people_type_it(old, new):
         (headed("paths: [a.py"), "not valid YAML"),
         (headed("paths: '*.{ts,tsx'"), "do not pair up"),
         (headed("owner: a\nseverity critical"), "not valid YAML"),
+        (headed("paths: ['a{1..600}', 'b{1..600}']"), "more than 1000 patterns"),
+        (headed("patterns: caf\ufffd"), "save the file as UTF-8"),
         (headed("paths: {a: b}"), "nested list or table"),
         (headed("paths: \u201c*.py\u201d"), "curly quotes"),
         (headed("paths: '{1..2000}'"), "more than 1000 patterns"),
@@ -228,6 +231,7 @@ def test_any_text_loads_or_is_named_as_broken():
         files = {".standards/a.md": text, ".cursor/rules/a.mdc": text, ".coderabbit.yaml": noise[1], "CLAUDE.md": text}
         library = load_local(Files(files), Settings(rule_files=True))
         assert ".standards/a.md" in [*library.broken, *(each.source for each in library.standards)], text
+        assert all(globs.matcher(each.paths)("a.py") in (True, False) for each in library.standards)
         assert all(re.fullmatch(r"[\w./+-]+", each.id) for each in library.standards), text
 
 

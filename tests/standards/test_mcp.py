@@ -6,7 +6,7 @@ import pytest
 from mcp import MCPError
 
 from ..stand_ins import usable as usable_api
-from ..stand_ins.mcp_server import TOKEN, result
+from ..stand_ins.mcp_server import TOKEN, McpServer, result
 from ..stand_ins.server import DROP, Response, Server
 from .conftest import errors, ids
 
@@ -88,6 +88,14 @@ def test_a_failing_server_is_an_error(team, mcp, state, cause):
     vars(mcp).update({"resources": {"a://one": "Text."}} | state)
     library = team(timeout=0.4 if "delay" in state else 30)
     assert cause in errors(library)["mcp-team"] and not library.standards
+
+
+def test_a_server_may_answer_in_plain_json(team):
+    with McpServer(json_response=True) as server:
+        server.resources = {"a://one": "Text."}
+        assert ids(team(url=server.url)) == ["team/one"]
+        server.resources = {"a://one": "x" * 9 * 2**20}
+        assert "sent more than the limit" in errors(team(url=server.url))["mcp-team"]
 
 
 def test_a_wildcard_that_matches_nothing_is_an_error(team, mcp):
