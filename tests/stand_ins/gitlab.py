@@ -8,7 +8,6 @@ from .server import Response
 PROJECT = "/api/v4/projects/(?:42|acme%2Fshop)"
 REQUEST = f"{PROJECT}/merge_requests/{NUMBER}"
 LEVELS = {"read": 20, "write": 30, "maintain": 40, "admin": 50}
-PIPELINE = 900
 
 
 class GitLab(Forge):
@@ -19,11 +18,12 @@ class GitLab(Forge):
         self.quick_actions = []  # lines of our notes that GitLab would have run
         self.positions = []  # of our discussions, as they were sent
         self.events = set()  # ids of the comments that are system notes
-        self._users, self._pipeline_commit = {}, None
+        self._users, self._pipelines = {}, []
 
     def environment(self, base, head, merged=None):
         """Move the merge request to these commits and start a job; with merged results, on the commit `merged`."""
-        self.base, self.head, self._pipeline_commit = base, head, merged or head
+        self.base, self.head = base, head
+        self._pipelines.append(merged or head)
         request = {
             "IID": str(NUMBER),
             "PROJECT_ID": "42",
@@ -44,8 +44,8 @@ class GitLab(Forge):
             "CI_API_V4_URL": f"{self.origin}/api/v4",
             "CI_PROJECT_ID": "42",
             "CI_PROJECT_PATH": REPOSITORY,
-            "CI_COMMIT_SHA": self._pipeline_commit,
-            "CI_PIPELINE_ID": str(PIPELINE),
+            "CI_COMMIT_SHA": merged or head,
+            "CI_PIPELINE_ID": str(len(self._pipelines)),
             "CI_JOB_URL": f"{self.origin}/{REPOSITORY}/-/jobs/1",
             "GITLAB_TOKEN": self.token,
         }
@@ -130,7 +130,7 @@ class GitLab(Forge):
         sent = request.json
         if sent["state"] not in ("pending", "running", "success", "failed", "canceled", "skipped"):
             return self.error(400, "state does not have a valid value")
-        if "pipeline_id" in sent and (int(sent["pipeline_id"]), commit) != (PIPELINE, self._pipeline_commit):
+        if "pipeline_id" in sent and self._pipelines[int(sent["pipeline_id"]) - 1] != commit:
             return self.error(404, "404 Pipeline for pipeline_id, sha and ref Not Found")
         facts = (sent["name"], sent["state"], sent["description"], sent.get("target_url"))
         self.statuses.append(Status(commit, *facts, self.now()))
