@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..domain import WHOLE_CHANGE, Outcome, Report
-from .selection import worst_first
+from .selection import judging, worst_first
 from .state import Seen, State, fingerprint, identified, without_path
 
 
@@ -47,7 +47,7 @@ def _explain(
     gone: list[Seen], report: Report, changed: set[str], same_commit: bool
 ) -> tuple[tuple[Seen, ...], tuple[Seen, ...]]:
     """Those that were fixed, and those of which this run cannot tell."""
-    outcomes: dict[tuple[str, str], Outcome] = {(r.standard, r.path): r.outcome for r in report.results}
+    outcomes: dict[tuple[str, str], Outcome] = {(r.standard, r.path): judging(r) for r in report.results}
     cut_short = bool(report.left_out) or report.grounding == "incomplete"
     fixed, unknown = [], []
     for entry in gone:

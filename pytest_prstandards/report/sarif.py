@@ -11,7 +11,7 @@ from .headline import headline, title
 from .inert import web_address
 from .places import path_in_url
 from .problems import Problem, problems
-from .selection import standard_of, standing
+from .selection import by_cause, standard_of, standing
 
 _MOST_RESULTS = 25_000  # GitHub refuses a file with more.
 _LONGEST_HELP = 4000
@@ -34,7 +34,7 @@ def render(report: Report, settings: Settings) -> str:
 
 
 def _invocation(report: Report, cut: int) -> dict[str, Any]:
-    errored = any(result.outcome == "error" for result in report.results) or report.grounding == "incomplete"
+    errored = bool(by_cause(report, "error")) or report.grounding == "incomplete"
     whole = not (errored or report.left_out or report.status == "partial")
     notes = [] if whole else [("error" if errored else "warning", headline(report))]
     notes += [("warning", f"The {cut:,} least severe results are left out.")] if cut else []

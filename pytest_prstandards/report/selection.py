@@ -37,11 +37,17 @@ def unexplained_failures(report: Report) -> list[Result]:
     return [r for r in report.results if r.outcome == "failed" and not any(f.blocking for f in r.findings)]
 
 
+def judging(result: Result) -> Outcome:
+    """The outcome, but "error" for a check that failed in one part while another could not be judged."""
+    partly = result.outcome == "failed" and result.reason and any(finding.blocking for finding in result.findings)
+    return "error" if partly else result.outcome
+
+
 def by_cause(report: Report, outcome: Outcome) -> dict[str, list[Result]]:
     """The checks that ended so, under their reason, the commonest first."""
     groups = defaultdict(list)
     for result in report.results:
-        if result.outcome == outcome:
+        if judging(result) == outcome:
             groups[result.reason or "No reason is shown."].append(result)
     return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 

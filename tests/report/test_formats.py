@@ -66,6 +66,7 @@ def test_sarif_messages_hold_no_link_or_placeholder():
     "run",
     [
         OUTAGE,
+        report(check(finding(), reason="Half of it timed out")),
         report(check(), status="incomplete", grounding="incomplete"),
         report(check(), status="partial", left_out=3),
         report(check(outcome="skipped", reason="No model"), status="partial"),

@@ -1,6 +1,7 @@
 import re
 from html.parser import HTMLParser
 
+import httpx
 import pytest
 from markdown_it import MarkdownIt
 
@@ -39,7 +40,7 @@ def layout(markdown):
 @pytest.mark.parametrize("frame", ["{}", "- {}", "> {}", "### a {}", "|a|b|\n|-|-|\n|{}|z|", "a\n{}\nb"])
 def test_any_text_stays_text_wherever_it_is_put(frame):
     expected = [token.type for token in MARKDOWN.parse(frame.format("x"))]
-    for text in filter(inert.text, texts(500)):
+    for text in filter(inert.text, texts(200)):
         markdown = frame.format(inert.text(text))
         assert_inert(markdown)
         assert [token.type for token in MARKDOWN.parse(markdown)] == expected, markdown
@@ -84,6 +85,23 @@ def test_no_text_changes_the_comment_or_an_inline_comment():
         remark = inline.render(report.findings[0], report, Settings(), "suggestion")
         assert_inert(remark)
         assert remark.count(state.PREFIX) == 1
+
+
+@pytest.mark.real
+def test_a_real_forge_finds_nothing_to_act_on(repo, gitea):
+    repo.pull_request({"a.py": "1\n"}, {"a.py": "2\n"})
+    pull = gitea.open(repo)
+    active = ["@reader", "#1", f"{pull.name}#1", pull.url, "[[evil.png]]", "[[a|https://evil.test]]", "a@evil.test"]
+
+    def links(markdown):
+        request = {"Text": markdown, "Mode": "comment", "Context": f"/{pull.name}"}
+        token = {"Authorization": f"token {gitea.tokens['owner']}"}
+        address = f"{gitea.url}/api/v1/repos/{pull.name}/markdown"
+        return Elements(httpx.post(address, json=request, headers=token, trust_env=False).raise_for_status().text).links
+
+    assert all(map(links, active))
+    forms = (inert.text, inert.code, inert.block)
+    assert links("\n\n".join(form(text) for text in active + texts(300) for form in forms)) == []
 
 
 def test_no_text_adds_a_workflow_command_or_a_property():

@@ -58,6 +58,7 @@ def test_the_state_names_the_head_and_the_failing_checks():
         (report(check(finding(path="moved.py"))), "1 still open"),
         (report(check(finding()), check(finding(path="copy.py"))), "1 new, 1 still open"),
         (report(check(outcome="error")), "1 not judged this time"),
+        (report(check(finding(quote="eval(y)"), reason="Half of it timed out")), "1 new, 1 not judged this time"),
         (report(check(outcome="skipped")), "1 not judged this time"),
         (report(check(standard="other"), grounding="incomplete"), "1 not judged this time"),
         (report(check(standard="other")), None),
