@@ -35,6 +35,9 @@ def _idle(standards: Sequence[Standard], paths: Sequence[str]) -> Iterator[str]:
     for standard in standards:
         wanted = [pattern for pattern in standard.paths if not pattern.startswith("!")]
         applies = any(map(finds_a_file, wanted))
+        if len(wanted) > 1 and not applies:
+            yield f"all those of {standard.id}"
+            continue
         for pattern in wanted:
             # A list of languages rightly holds some that a repository lacks. A folder that it lacks is a mistake.
             names_a_folder = "/" in pattern.removeprefix("**/").strip("/") and not pattern.startswith(("**", "."))

@@ -154,8 +154,8 @@ def test_names_files_that_are_not_read(load):
 
 def test_names_globs_that_match_no_file(load):
     files = {".standards/a.md": headed("paths: scr/**, *.py, *.go"), ".standards/b.md": headed("paths: '*.{rb,rs}'")}
-    assert load(files | {"src/a.py": ""}).notices == (
-        "Globs that match no file in the repository: scr/** (a), *.{rb,rs} (b).",
+    assert load(files | {".standards/c.md": headed("paths: *.c, *.h"), "src/a.py": ""}).notices == (
+        "Globs that match no file in the repository: scr/** (a), *.{rb,rs} (b), all those of c.",
     )
 
 
