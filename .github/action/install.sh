@@ -26,6 +26,7 @@ cp "$source/.github/action/services/action.yml" "$GITHUB_WORKSPACE/.git/pr-stand
 home="$RUNNER_TEMP/pr-standards"
 mkdir -p "$home"
 cd "$home"
+unset PYTHONPATH # -I does not reach the processes that pip starts.
 
 venv="$home/venv-$(cksum <<<"$source" | cut -d ' ' -f 1)"
 python="$venv/bin/python" command="$venv/bin/pr-standards"

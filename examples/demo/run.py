@@ -54,7 +54,11 @@ def judge(folder: Path, with_model: bool) -> dict:
     reports = ["--junitxml=../junit.xml", "--pr-markdown=../comment.md", "--pr-html=../report.html"]
     print(f"$ pytest {' '.join(options)}", flush=True)
     command = [sys.executable, "-m", "pytest", *options, *reports, "--pr-json=../report.json"]
-    subprocess.run(command, cwd=folder / "orders", env=ENVIRONMENT, check=False)
+    only_ours = {
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_ADDOPTS": "-p prstandards",
+    }  # `make test` adds noisy ones.
+    subprocess.run(command, cwd=folder / "orders", env=ENVIRONMENT | only_ours, check=False)
     if not (folder / "report.json").exists():
         sys.exit("The demo failed: the run above ended without a report.")
     return json.loads((folder / "report.json").read_bytes())

@@ -7,7 +7,7 @@ permissions:
   pull-requests: write
   statuses: write
 concurrency:
-  group: standards-${{ github.event.pull_request.number }}
+  group: standards-${{ github.ref }}
   cancel-in-progress: true
 jobs:
   standards:

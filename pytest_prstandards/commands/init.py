@@ -24,7 +24,7 @@ from .init_workflows import GITLAB_JOB, GITLAB_MAIN
 
 _SETTINGS = """\
 # Settings for pr-standards. A pull request is judged by the copy on its target branch.
-# Each --pr-NAME option of `pr-standards --help` is a key here, as in: fail-on = "important"
+# The keys are the options of `pr-standards --help` without --pr-, as in: fail-on = "important"
 """
 _KEYS = "ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY"
 

@@ -48,7 +48,8 @@ def act(repo, github, model, project):
 
 
 def load(path):
-    return yaml.load(path.read_bytes(), yaml.BaseLoader)  # Any other loader reads the key `on` as true.
+    workflow = yaml.safe_load(path.read_bytes())
+    return {"on": workflow.pop(True), **workflow}  # PyYAML reads the key `on` as true.
 
 
 def recording(step_id):
@@ -78,10 +79,11 @@ def test_the_action_reaches_its_verdicts_with_no_remote_action_and_runs_nothing_
     clean = {"id": "clean", "with": {"comment-title": "Other $(files)"}, "env": {"PR_STANDARDS_EXCLUDE": "app.py"}}
     steps = [checkout, ours | clean, recording("clean"), ours | {"id": "all"}, recording("all")]
     workflow["jobs"]["standards"]["steps"] = steps
+    workflow["jobs"]["standards"]["env"] = {"PYTHONPATH": str(repo.path)}
 
-    done = act(workflow, head, env={"PYTHONPATH": "."})
+    done = act(workflow, head)
 
-    assert done.returncode == 1, done.stdout
+    assert "Job failed" in done.stdout, done.stdout
     clean, everything = (json.loads((act.records / name).read_bytes()) for name in ("clean", "all"))
     del clean["report-directory"], everything["report-directory"]
     assert clean == {
@@ -123,7 +125,7 @@ def test_a_failed_run_keeps_its_verdicts_and_uploads_its_reports_before_it_comme
     local = {pinned("actions/cache", SERVICES): cache, pinned("actions/upload-artifact", SERVICES): upload}
     done = act(workflow, head, local=local, env={"ACTIONS_CACHE_URL": github.origin})
 
-    assert done.returncode == 1, done.stdout
+    assert "Job failed" in done.stdout, done.stdout
     assert model.requests
     assert writes == [(True, len(model.requests))] * 2, done.stdout
     assert "app.py" in artifact.read_text(encoding="utf-8")
@@ -142,3 +144,44 @@ def test_the_reusable_workflow_carries_out_a_waiver_from_the_trusted_commit(repo
 
     assert done.returncode == 0, done.stdout
     assert github.state(head) == "success", done.stdout
+
+
+@pytest.fixture
+def calls(repo, act):
+    """Runs an example with a recorder in place of the action, and returns each call's base-ref and stage."""
+    script = 'echo "$1:${PR_STANDARDS_STAGE:-}" >> "$RECORDS/calls"'
+    stand_in_action(repo.folder / "recorder", script, "base-ref", "comment-title")
+
+    def run(example, head, event="pull_request"):
+        (act.records / "calls").write_bytes(b"")
+        done = act(load(EXAMPLES / example), head, event, local={OURS: repo.folder / "recorder"})
+        assert done.returncode == 0, done.stdout
+        return sorted((act.records / "calls").read_text(encoding="utf-8").split())
+
+    return run
+
+
+def test_the_stages_example_runs_each_stage(repo, calls):
+    assert calls("github/stages.yml", repo.pull_request({}, {})) == [":quality", ":security"]
+
+
+def test_the_release_example_finds_the_targets_last_tag(repo, github, calls):
+    head = repo.pull_request({}, {})
+    repo.git("update-ref", "refs/remotes/origin/main", "main")
+    assert calls("github/release.yml", head) == []
+    event = github.event
+    github.event = lambda *args: json.loads(json.dumps(event(*args)).replace('"ref": "pr"', '"ref": "release-2"'))
+    assert calls("github/release.yml", head) == [":"]
+    repo.git("tag", "v1", "main")
+    repo.git("tag", "v2-of-the-author", "pr")
+    assert calls("github/release.yml", head) == ["v1:"]
+
+
+def test_the_gitea_example_waits_for_its_label_or_a_command(repo, github, calls):
+    head = repo.pull_request({}, {})
+    assert calls("gitea/labelled.yml", head) == []
+    github.labels = ["review"]
+    assert calls("gitea/labelled.yml", head) == [":"]
+    for body, expected in (("Looks good", []), ("@usable recheck", [":"])):
+        github.comment("maintainer", body)
+        assert calls("gitea/labelled.yml", head, "issue_comment") == expected

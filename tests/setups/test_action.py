@@ -148,6 +148,18 @@ def test_a_release_is_judged_from_the_last_tag(action, repo):
     assert (action.judge({"base-ref": "v1", "head-ref": "pr"}).code, action.verdict[2]) == (1, "1")
 
 
+def test_a_forks_head_is_fetched_into_a_shallow_checkout_of_the_trusted_commit(action, repo, github):
+    github.from_fork = True
+    action.open(BAD)
+    action.event("pull_request_target")
+    repo.git("update-ref", "refs/pull/7/head", "pr")
+    repo.git("clone", "--quiet", "--depth=1", "--branch=main", repo.path.as_uri(), "../runner")
+    repo.path = repo.folder / "runner"
+    run = action.judge()
+    assert (run.code, *action.verdict[:3]) == (1, "failed", "false", "1"), run.output
+    assert [file.name for file in repo.path.glob("*.py")] == []
+
+
 def test_on_a_comment_it_responds(action, github, model):
     action.open(BAD)
     action.repo.git("switch", "--quiet", "main")

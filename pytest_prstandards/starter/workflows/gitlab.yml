@@ -8,6 +8,7 @@ pr-standards:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   interruptible: true
   script:
+    - unset PYTHONPATH # It may point into the checkout.
     - venv=$(mktemp -d)
     - python -I -m venv "$venv"
     - '"$venv/bin/python" -I -m pip install --quiet "git+https://github.com/YOUR_ORG/pytest-prstandards@COMMIT"'
