@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from ..domain import SetupError
 from ..gate.project import Project
 from ..http import Http, HttpError
@@ -15,7 +17,8 @@ from . import parser, with_project
 
 def main(argv: list[str]) -> int:
     options = parser("waivers", "List the waivers of this repository.").parse_args(argv)
-    print(for_log("\n\n".join(with_project(options, _paragraphs))))
+    listing = for_log("\n\n".join(with_project(options, _paragraphs)))
+    print(listing.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     return 0
 
 

@@ -57,6 +57,7 @@ class Ledger:
         return [self._judge_again(command, standard, comment, record)]
 
     def _waive(self, command: Command, standard: Standard, comment: Comment) -> Iterator[Said]:
+        may_last = command.lasting and self._is_second_person(comment)
         alike = sum(waiver.comment == comment.id and waiver.is_for(standard) for waiver in self.given)
         place = (self.repository.lower(), self.pull.number, comment.id, standard.uuid or standard.id, alike)
         waiver = Waiver(
@@ -66,7 +67,7 @@ class Ledger:
             comment.author,
             self.pull.number,
             command.until,
-            lasting=command.lasting and self._is_second_person(comment),
+            lasting=may_last and bool(self.settings.workspace),
             comment=comment.id,
             key=f"deviation-{digest(*place, length=24)}",
             uuid=standard.uuid or "",
@@ -80,9 +81,9 @@ class Ledger:
         names = standard.id, ", ".join(waiver.paths)
         yield said(f"Waived {{}} on {{}}, {period}.", *names, key=waiver.key, took_effect=True)
         yield from self._unmatched(command, standard)
-        if command.lasting and not waiver.lasting:
+        if command.lasting and not may_last:
             yield said("To last beyond this pull request, it needs an approver who is known not to be the author.")
-        if waiver.lasting and not self.settings.workspace:
+        if may_last and not waiver.lasting:
             where = f"`{WAIVER_FILE}` on the base branch"
             yield said(f"It holds in other pull requests once it is in {where}.", block=entry(waiver))
 

@@ -63,7 +63,7 @@ async def load_rulings(
         tuple(ledger.contexts),
         tuple(ledger.rechecks),
         deviations.urls(),
-        tuple(dict.fromkeys([*thread.notices, *(problem.plain(settings) for problem in problems)])),
+        tuple(dict.fromkeys([*thread.notices, *(problem.notice for problem in problems)])),
     )
 
 

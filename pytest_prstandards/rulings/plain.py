@@ -22,6 +22,7 @@ from .record import Mapped, digest
 Action = Literal["waive", "context", "recheck", "unwaive", "focus"]
 LONGEST = 4000
 _MOST_STANDARDS, _EXCERPT, _MOST_PATHS = 100, 600, 1024
+_REPLY_TOKENS = 4000  # Room to reason, but a model that rambles must leave the run its time.
 _NARROWS = re.compile(r"(?i)\b(focus|concentrate|(only|just) (look|check|review|care))")
 _WORD = re.compile(r"[^\s`\"',;:!?“”]+")
 _SYSTEM = """\
@@ -114,7 +115,7 @@ def _controlled(reply: Wishes) -> Wishes:
 
 async def _ask(models: Sequence[Model], question: str) -> Wishes:
     try:
-        return await ask_for(models[0], _SYSTEM, question, Wishes, _controlled)
+        return await ask_for(models[0], _SYSTEM, question, Wishes, _controlled, _REPLY_TOKENS)
     except ModelError:
         if len(models) == 1:
             raise

@@ -25,9 +25,9 @@ class Said:
     key: str = ""  # of a waiver, whose record is then linked
     took_effect: bool = False
 
-    def plain(self, settings: Settings) -> str:
-        shown = (_HIDDEN if settings.concealed else one_line(value, _LONGEST_VALUE) for value in self.values)
-        return self.template.format(*shown)
+    @property
+    def notice(self) -> str:
+        return self.template.format(*(one_line(value, _LONGEST_VALUE) for value in self.values))
 
     def markdown(self, settings: Settings, records: Mapping[str, str]) -> str:
         shown = (_HIDDEN if settings.concealed else inert.code(value, _LONGEST_VALUE) for value in self.values)

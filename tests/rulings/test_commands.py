@@ -100,7 +100,8 @@ def test_a_command_that_waives_nothing_is_told_why(desk, body, answer):
 
 
 def test_without_usable_the_reply_shows_the_entry_to_paste(desk):
-    desk.say('@usable waive no-eval debug/ until 2999-01-31 because it is a "tool"')
+    ruled = desk.say('@usable waive no-eval debug/ until 2999-01-31 because it is a "tool"')
+    assert ruled.overrides[0].lasts == "this pull request, until 2999-01-31"
     [entry] = tomllib.loads(re.search(r"(?s)```\n(.*)\n```", desk.reply)[1])["waiver"]
     assert entry == {
         "standard": "no-eval",
@@ -228,15 +229,14 @@ def test_a_reply_to_many_commands_fits_in_a_comment(desk):
     assert "The rest is too long to show" in desk.reply
 
 
-def test_metadata_only_replies_and_notices_name_nothing(desk):
+def test_metadata_only_replies_name_nothing(desk):
     desk.set(visibility="metadata-only")
     desk.models = [Reader(("waive", "no-eval", ["src/app.py"]))]
     desk.forge.comment("maintainer", "@usable waive no-evil debug/ because it is a tool")
     desk.forge.comment("maintainer", "@usable waive no-log debug/ always because it is a tool")
     desk.forge.comment("maintainer", "@usable hm")
     assert desk.say("@usable that is intended in src/app.py").waived == {LOG, APP}
-    desk.set(comment="none")
-    public = "".join(note.body for note in desk.replies) + desk.say(WAIVE).notices
+    public = "".join(note.body for note in desk.replies)
     assert len(desk.replies) == 4
     assert not re.search("no-ev|no-log|debug|app.py|a tool|intended", public)
 

@@ -138,3 +138,10 @@ def test_waivers_lists_them_all_with_drafts_for_old_deviations(repo, forge, comm
     [draft] = tomllib.loads(run.output[run.output.index("# Approved") :])["waiver"]
     reason = "The debug tools print on purpose."
     assert draft == {"standard": "", "paths": [], "reason": reason, "approver": "maria", "pull-request": 41}
+
+
+def test_waivers_prints_any_text_in_any_locale(repo):
+    repo.commit({WAIVER_FILE: ENTRY.replace("a tool", "café\\n::error::x \\u001b[2J")})
+    run = repo.run("waivers", fresh=True, env={"PYTHONIOENCODING": "ascii"})
+    assert run.code == 0 and "by maria; always" in run.output
+    assert "\n::error" not in run.output and "\x1b" not in run.output
