@@ -193,7 +193,7 @@ class Pull:
             "GITHUB_API_URL": f"{self.server.url}/api/v1",
             "GITHUB_REPOSITORY": self.name,
             "GITHUB_EVENT_PATH": file.name,
-            "GITHUB_TOKEN": self.server.tokens[self.login],
+            "GITHUB_TOKEN": self.server.tokens["bot"],
         }
 
     def next_job(self):
@@ -206,6 +206,7 @@ class Pull:
             ]
             client.headers.update({"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]})
             job = _until(lambda: client.post("FetchTask", json={}).json().get("task"), "a job")["context"]
+        self.login = "gitea-actions"
         names = ("server_url", "api_url", "repository", "event_name", "run_number", "token")
         return self._variables(job["event"]) | {f"GITHUB_{name.upper()}": job[name] for name in names}
 

@@ -53,7 +53,8 @@ def pull(forge):
     def end(branch, commit, name):
         return {"label": branch, "ref": branch, "sha": commit, "repo": repository(name), "user": user(forge.author)}
 
-    label = {"id": 1, "node_id": "N1", "url": URL, "description": None, "color": "ffffff", "default": False}
+    label = {"id": 1, "node_id": "N1", "url": URL, "color": "ffffff", "default": False}
+    label |= _all(None, "description archived_at archived_by")
     return (
         _entity(NUMBER)
         | TIMES

@@ -1,0 +1,89 @@
+"""Inline comments, through the real command."""
+
+import pytest
+
+from ..harness import NO_EVAL
+from ..stand_ins.model import blocks
+from .conftest import STANDARDS, push, start
+
+OLD = "".join(f"line_{number} = {number}\n" for number in range(20))
+
+
+def places(forge):
+    return sorted(note.place for note in forge.inline)
+
+
+def test_a_finding_is_posted_once_across_pushes(repo, forge):
+    start(repo, forge, {"app.py": "print(1)\nprint(1)\n"})
+    repo.judge()
+    assert places(forge) == [("app.py", "new", 1), ("app.py", "new", 2)]
+    push(repo, forge, {"app.py": "x = 1\nprint(1)\nprint(1)\nprint(2)\n"})
+    forge.page_size = 1
+    for _ in range(2):
+        repo.judge()
+        assert places(forge) == [("app.py", "new", 1), ("app.py", "new", 2), ("app.py", "new", 4)]
+
+
+def test_a_run_makes_one_review(repo, github):
+    head = start(repo, github, {"a.py": "print(1)\n", "b.py": "print(2)\n"})
+    repo.judge()
+    [review] = github.reviews
+    assert (review["commit_id"], review["event"], len(review["comments"])) == (head, "COMMENT", 2)
+
+
+def test_someone_elses_copy_of_a_finding_does_not_silence_it(repo, github):
+    start(repo, github)
+    repo.judge()
+    github.inline[0].author = "author"
+    repo.judge()
+    assert [note.author for note in github.inline] == ["author", github.login]
+
+
+def test_a_line_that_the_forge_refuses_stays_in_the_main_comment(repo, forge):
+    start(repo, forge, dict.fromkeys(("a.py", "b.py", "c.py"), "print(1)\n"))
+    forge.outside_diff.add(("b.py", "new", 1))
+    run = repo.judge()
+    assert places(forge) == [("a.py", "new", 1), ("c.py", "new", 1)]
+    assert "b.py:1" in forge.reports[0].body
+    assert "Posted 2 inline comments; 1 finding only in the main comment" in run.output
+
+
+def test_gitlab_gets_both_names_of_a_renamed_file(repo, gitlab):
+    start(repo, gitlab, {"old.py": None, "new.py": OLD + "print(1)\n"}, STANDARDS | {"old.py": OLD})
+    repo.judge()
+    [position] = gitlab.positions
+    assert (position["old_path"], position["new_path"], position["new_line"]) == ("old.py", "new.py", 21)
+
+
+def test_a_removed_line_and_a_suggestion(repo, forge, model):
+    def edit(reply, system, user):
+        if "findings" in reply:
+            [number] = [file["n"] for file in blocks(user, "file") if file["path"] == "auth.py"]
+            reply["findings"].insert(0, reply["findings"][0] | {"file": number, "line": 2, "quote": "check_access()"})
+        else:
+            reply["replacement"] = "parse(x)"
+
+    model.edit = edit
+    files = {"auth.py": "b = 2\n", "run.py": "eval(x)\n"}
+    start(repo, forge, files, {".standards/no-eval.md": NO_EVAL, "auth.py": "b = 2\ncheck_access()\n"})
+    repo.judge()
+    removed, added = sorted(forge.inline, key=lambda note: note.place)
+    assert (removed.place, added.place) == (("auth.py", "old", 2), ("run.py", "new", 1))
+    fence = "suggestion:-0+0" if "GITLAB_CI" in repo.env else "suggestion"
+    assert f"```{fence}\nparse(x)\n```" in added.body
+    assert "```suggestion" not in removed.body
+
+
+@pytest.mark.parametrize("argument", ["--pr-inline=none", "--pr-visibility=metadata-only", "--pr-fail-on=never"])
+def test_nothing_goes_inline(repo, github, argument):
+    start(repo, github)
+    repo.judge(argument)
+    assert (len(github.reports), github.inline) == (1, [])
+
+
+def test_a_concealed_run_tells_the_forge_nothing_of_the_change(repo, forge):
+    start(repo, forge, {"canary_name.py": "print(canary_code)\n"})
+    repo.judge("--pr-visibility=metadata-only")
+    sent = b"".join(request.body for request in forge.writes).decode().lower()
+    assert len(forge.writes) == 2
+    assert not any(word in sent for word in ("canary", "no-print", "no print", "logger"))
