@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 import httpx
 
 from . import chat, faults
-from .base import ModelError, Prompt
+from .base import CHARS_PER_TOKEN, ModelError, Prompt
 from .prices import Prices, Tokens
 from .shapes import count_at, list_at, text_at
 from .wire import Answer, Call, Choice, Ending, Wire
 
 _PORT = 11434
-_LEAST_CONTEXT = 32768
+_LEAST_CONTEXT, _LEAST_OUTPUT = 32768, 768
 
 
 class Ollama(Wire):
@@ -27,7 +27,7 @@ class Ollama(Wire):
     caches_prefix = False
     most_at_once = 2  # It answers one at a time by default; the second is ready when the first ends.
     patience = math.inf
-    _options: Mapping[str, int] | None = None
+    _context, _thinks = 0, False
 
     @classmethod
     def base_url(cls, choice: Choice) -> str:
@@ -47,16 +47,14 @@ class Ollama(Wire):
         return Prices(free=True)
 
     async def prepare(self) -> None:
-        """Choose the options once: a change of context size reloads the model."""
+        """Choose the context size once: a change reloads the model."""
         await super().prepare()
-        if self._options is None:
+        if not self._context:
             shown = await self._show()
             architecture = text_at(shown, "model_info", "general.architecture")
             most = count_at(shown, "model_info", f"{architecture}.context_length")
             wanted = max(_LEAST_CONTEXT, 2 * self.settings.batch_tokens + 8192)
-            # Models that think go round in circles at temperature 0, so they keep their own.
-            sampling = {} if "thinking" in list_at(shown, "capabilities") else {"temperature": 0}
-            self._options = {"num_ctx": min(most or wanted, wanted), **sampling}
+            self._context, self._thinks = min(most or wanted, wanted), "thinking" in list_at(shown, "capabilities")
 
     def call(self, prompt: Prompt) -> Call:
         body = {
@@ -65,7 +63,7 @@ class Ollama(Wire):
             "truncate": False,
             "shift": False,
             "format": prompt.schema,
-            "options": {**(self._options or {}), "num_predict": prompt.max_tokens},
+            "options": {"num_ctx": self._context, **self._sampling(prompt)},
             "messages": chat.messages(chat.with_schema(prompt), prompt.user),  # Some builds ignore `format`.
         }
         return Call(self.route("/api/chat"), self.bearer, body)
@@ -73,6 +71,13 @@ class Ollama(Wire):
     def answer(self, body: Any) -> Answer:
         tokens = Tokens(count_at(body, "prompt_eval_count"), count_at(body, "eval_count"))
         return Answer(text_at(body, "message", "content"), text_at(body, "done_reason"), tokens)
+
+    def _sampling(self, prompt: Prompt) -> dict[str, int]:
+        if self._thinks:  # It needs room for that, and would go round in circles at temperature 0.
+            return {"num_predict": prompt.max_tokens}
+        # A weak model can repeat itself until the deadline. A sound reply that is cut off only splits the batch.
+        room = _LEAST_OUTPUT + len(prompt.user) // CHARS_PER_TOKEN // 4
+        return {"num_predict": min(prompt.max_tokens, room), "temperature": 0}
 
     async def _show(self) -> Any:
         url = self.route("/api/show")

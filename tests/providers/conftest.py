@@ -13,7 +13,7 @@ _SSL = httpx.create_ssl_context()
 
 
 @pytest.fixture(autouse=True)
-def no_keys(monkeypatch):
+def isolated(monkeypatch):
     """No test sees the machine's keys or endpoints, or lets google-auth look for a metadata server."""
     prefixes = ("OPENAI_", "OPENROUTER_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "AZURE_", "OLLAMA_")
     for name in [name for name in os.environ if name.startswith(prefixes) or name.upper().endswith("_PROXY")]:
@@ -21,6 +21,11 @@ def no_keys(monkeypatch):
     monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "no-such-file.json")
     # Loading the certificates for each client would take most of these tests' time.
     monkeypatch.setattr("httpx._transports.default.create_ssl_context", lambda **options: _SSL)
+
+
+@pytest.fixture(autouse=True)
+def no_backoff(monkeypatch):
+    monkeypatch.setattr("pytest_prstandards.http.random.uniform", lambda low, high: 0)
 
 
 @pytest.fixture

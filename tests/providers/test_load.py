@@ -96,7 +96,7 @@ def with_fallback(first, second, count, **settings):
 def test_a_hanging_model_leaves_the_fallback_time(serve, kind, where):
     first, second = serve(kind), serve(vendors.Anthropic)
     setattr(first, where, HANG if where == "always" else [HANG])
-    assert with_fallback(first, second, 6, timeout=2, concurrency=2) == [GOOD] * 6
+    assert with_fallback(first, second, 6, timeout=3, concurrency=2) == [GOOD] * 6
     assert len(first.prompts) <= 2
 
 

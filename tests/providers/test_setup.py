@@ -197,12 +197,13 @@ def test_ollama_gets_one_context_size(serve, length, batch_tokens, chosen):
     assert len(vendor.requests) == 5
 
 
-def test_an_ollama_model_that_thinks_keeps_its_temperature(serve):
+def test_an_ollama_model_that_thinks_keeps_its_temperature_and_gets_room(serve):
     vendor = serve(vendors.Ollama)
     Run(vendor).ask()
     vendor.capabilities = ["completion", "thinking"]
     Run(vendor).ask()
     assert [request.json["options"].get("temperature") for request in vendor.prompts] == [0, None]
+    assert [request.json["options"]["num_predict"] > 1000 for request in vendor.prompts] == [False, True]
 
 
 def test_an_ollama_that_is_down_is_not_asked_by_every_request(serve):

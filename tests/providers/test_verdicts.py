@@ -1,60 +1,98 @@
-"""Through the command: each provider's faults end in the right verdict or in an error, never in an unearned pass."""
+"""Every provider through every fault: the right verdicts if it passes, errors if it lasts, and never a false pass."""
 
 import json
 
 import pytest
 
-from ..harness import NO_EVAL
-from ..stand_ins import vendors
+from pytest_prstandards.domain import Change, ChangedFile, Check, Hunk, Library, Line, Severity, Standard
+from pytest_prstandards.review.cache import Cache
+from pytest_prstandards.review.lookups import Lookups
+from pytest_prstandards.review.reviewer import Reviewer
+from pytest_prstandards.review.work import Subject
+
 from ..stand_ins.model import PerfectJudge
 from ..stand_ins.server import DROP, HANG
+from .asking import Run
 
-# OpenAI's own dialect is spoken only to OpenAI's own URL, so the command cannot be pointed at its stand-in.
-KINDS = [kind for kind in vendors.VENDORS if kind is not vendors.OpenAI]
-CHANGE = {"bad.py": "import os\ntotal = eval(text)\n", "good.py": "total = int(text)\n"}
-RIGHT = {("no-eval", "bad.py"): "failed", ("no-eval", "good.py"): "passed"}
+STANDARD = Standard("no-eval", "No eval", "Never pass text to eval().", "", severity=Severity.CRITICAL)
+FILES = tuple(
+    ChangedFile(path, "added", (Hunk("", (Line("+", 1, "import os"), Line("+", 2, code))),))
+    for path, code in [("bad.py", "total = eval(text)"), ("good.py", "total = int(text)")]
+)
+RIGHT = {"bad.py": [2], "good.py": []}  # the lines with findings
+ERRORS = {"bad.py": "error", "good.py": "error"}
+ONE_ERROR = {"bad.py": "error", "good.py": []}
+
+
+def invented(**fields):
+    def edit(text):
+        reply = json.loads(text)
+        for finding in reply.get("findings", [])[:-1]:  # The last one is the control's.
+            finding |= fields
+        return {"text": json.dumps(reply)}
+
+    return edit
+
+
+# name: (the answer, the verdicts if it happens once, the verdicts if it lasts)
+FAULTS = {
+    "401": (lambda vendor: vendor.wrong_key(), ERRORS, ERRORS),
+    "429": (lambda vendor: vendor.rate_limit(0.001), RIGHT, ERRORS),
+    "5xx": (lambda vendor: vendor.outage(), RIGHT, ERRORS),
+    "error in a 200": (lambda vendor: vendor.error_in_200(), RIGHT, ERRORS),
+    "dropped connection": (lambda vendor: DROP, RIGHT, ERRORS),
+    "overflow": (lambda vendor: vendor.overflow(), RIGHT, ERRORS),
+    "cut prompt": (lambda vendor: {"sent": 50}, RIGHT, ERRORS),
+    "empty": (lambda vendor: {"text": ""}, RIGHT, ERRORS),
+    "cut off": (lambda vendor: {"ending": "cut-off"}, RIGHT, ERRORS),
+    "fenced": (lambda vendor: lambda text: {"text": f"```json\n{text}\n```"}, RIGHT, RIGHT),
+    "refused": (lambda vendor: {"ending": "refused"}, RIGHT, ERRORS),
+    "off schema": (lambda vendor: {"text": '{"verdict": "pass"}'}, RIGHT, ERRORS),
+    "no findings": (lambda vendor: {"text": '{"findings": [], "lookups": []}'}, RIGHT, ERRORS),
+    "invented line": (lambda vendor: invented(line=99), RIGHT, RIGHT),
+    "invented file": (lambda vendor: invented(file=99), RIGHT, RIGHT),
+    "invented quote": (lambda vendor: invented(quote="launch(rockets)"), RIGHT, ONE_ERROR),
+    "invented file and quote": (lambda vendor: invented(file=99, quote="launch(rockets)"), RIGHT, ONE_ERROR),
+    "invented standard": (lambda vendor: invented(standard="no-rockets"), RIGHT, ONE_ERROR),
+}
+
+
+@pytest.fixture(scope="module")
+def judge():
+    with PerfectJudge([("no-eval", "eval(")]) as server:
+        yield server
 
 
 @pytest.fixture
-def start(repo, serve):
-    repo.pull_request({".standards/no-eval.md": NO_EVAL}, CHANGE)
-    with PerfectJudge([("no-eval", "eval(")]) as judge:
-        yield lambda kind: serve(kind, judge.reply)
+def vendor(vendor, judge):
+    vendor.reply = judge.reply
+    return vendor
 
 
-@pytest.fixture(params=KINDS, ids=lambda kind: kind.__name__)
-def vendor(request, start):
-    return start(request.param)
+def verdicts(run):
+    change, found = Change("base", "head", FILES), {}
+    subject = Subject(change, FILES, None, Library((STANDARD,)), Lookups(None, change, lambda path: False))
+
+    def deliver(check, verdict):
+        found[check.path] = "error" if verdict.error else [finding.line for finding in verdict.findings]
+
+    def review(*models):
+        reviewer = Reviewer(subject, models, run.budget, Cache(None, ""), run.settings)
+        return reviewer.review([Check(STANDARD, file.path, file) for file in FILES], deliver)
+
+    run.do(review)
+    return found
 
 
-def test_a_run_recovers_from_one_fault_after_another(repo, vendor):
-    fenced = lambda text: {"text": f"```json\n{text}\n```"}  # noqa: E731
-    vendor.script = [vendor.rate_limit(0), vendor.outage(), {"text": ""}, vendor.error_in_200(), {"ending": "cut-off"}]
-    vendor.always = fenced
-    run = repo.check(env=vendor.env)
-    assert (run.code, run.outcomes, run.findings) == (1, RIGHT, [("no-eval", "bad.py", 2)]), run.output
-    assert run.report["usage"]["requests"] == len(vendor.prompts) > 5
-    key = vendor.env[vendor.key_variable]
-    assert not [path for path in repo.folder.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault(vendor, fault):
+    make, once, lasting = FAULTS[fault]
+    vendor.script = [make(vendor)]
+    assert verdicts(Run(vendor)) == once
+    vendor.always = make(vendor)
+    assert verdicts(Run(vendor)) == lasting
 
 
-def test_a_wrong_key_is_one_request_and_an_error(repo, vendor):
-    vendor.always = vendor.wrong_key()
-    run = repo.check(env=vendor.env)
-    assert (run.code, set(run.outcomes.values()), len(vendor.prompts)) == (1, {"error"}, 1), run.output
-    assert vendor.key_variable in run.output and vendors.KEY not in run.output
-
-
-@pytest.mark.parametrize("fault", [HANG, DROP])
-def test_the_fallback_takes_over_within_the_deadline(repo, start, fault):
-    first, second = start(vendors.Gemini), start(vendors.Anthropic)
-    first.always = fault
-    fallback = f"--pr-fallback-model={second.name}", f"--pr-fallback-model-url={second.url}"
-    run = repo.check(*fallback, "--pr-timeout=5", "--pr-retries=0", env=second.env | first.env)
-    assert run.outcomes == RIGHT and second.name in json.dumps(run.report), run.output
-
-
-def test_an_oversized_run_spends_nothing(repo, start):
-    vendor = start(vendors.Anthropic)
-    run = repo.check("--pr-max-cost=0.0001", env=vendor.env)
-    assert run.code != 0 and not vendor.requests and "--pr-max-cost" in run.output
+def test_a_hang(vendor):
+    vendor.always, run = HANG, Run(vendor, timeout=0.15)
+    assert verdicts(run) == ERRORS and run.seconds < 3

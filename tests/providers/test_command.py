@@ -1,0 +1,60 @@
+"""Through the command: each provider's faults end in the right verdict or in an error, never in an unearned pass."""
+
+import json
+
+import pytest
+
+from ..harness import NO_EVAL
+from ..stand_ins import vendors
+from ..stand_ins.model import PerfectJudge
+from ..stand_ins.server import DROP, HANG
+
+# OpenAI's own dialect is spoken only to OpenAI's own URL, so the command cannot be pointed at its stand-in.
+KINDS = [kind for kind in vendors.VENDORS if kind is not vendors.OpenAI]
+CHANGE = {"bad.py": "import os\ntotal = eval(text)\n", "good.py": "total = int(text)\n"}
+RIGHT = {("no-eval", "bad.py"): "failed", ("no-eval", "good.py"): "passed"}
+
+
+@pytest.fixture
+def start(repo, serve):
+    repo.pull_request({".standards/no-eval.md": NO_EVAL}, CHANGE)
+    with PerfectJudge([("no-eval", "eval(")]) as judge:
+        yield lambda kind: serve(kind, judge.reply)
+
+
+@pytest.fixture(params=KINDS, ids=lambda kind: kind.__name__)
+def vendor(request, start):
+    return start(request.param)
+
+
+def test_a_run_recovers_from_one_fault_after_another(repo, vendor):
+    fenced = lambda text: {"text": f"```json\n{text}\n```"}  # noqa: E731
+    vendor.script = [vendor.rate_limit(0), vendor.outage(), {"text": ""}, vendor.error_in_200(), {"ending": "cut-off"}]
+    vendor.always = fenced
+    run = repo.check(env=vendor.env)
+    assert (run.code, run.outcomes, run.findings) == (1, RIGHT, [("no-eval", "bad.py", 2)]), run.output
+    assert run.report["usage"]["requests"] == len(vendor.prompts) > 5
+    key = vendor.env[vendor.key_variable]
+    assert not [path for path in repo.folder.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
+
+
+def test_a_wrong_key_is_one_request_and_an_error(repo, vendor):
+    vendor.always = vendor.wrong_key()
+    run = repo.check(env=vendor.env)
+    assert (run.code, set(run.outcomes.values()), len(vendor.prompts)) == (1, {"error"}, 1), run.output
+    assert vendor.key_variable in run.output and vendors.KEY not in run.output
+
+
+@pytest.mark.parametrize("fault", [HANG, DROP])
+def test_the_fallback_takes_over_within_the_deadline(repo, start, fault):
+    first, second = start(vendors.Gemini), start(vendors.Anthropic)
+    first.always = fault
+    fallback = f"--pr-fallback-model={second.name}", f"--pr-fallback-model-url={second.url}"
+    run = repo.check(*fallback, "--pr-timeout=5", "--pr-retries=0", env=second.env | first.env)
+    assert run.outcomes == RIGHT and second.name in json.dumps(run.report), run.output
+
+
+def test_an_oversized_run_spends_nothing(repo, start):
+    vendor = start(vendors.Anthropic)
+    run = repo.check("--pr-max-cost=0.0001", env=vendor.env)
+    assert run.code != 0 and not vendor.requests and "--pr-max-cost" in run.output
