@@ -1,0 +1,1 @@
+"""Measures verdict quality on the labelled set in `set/`."""

@@ -1,0 +1,47 @@
+"""An OpenAI-compatible endpoint on loopback, for a model that is reached through files.
+
+A request becomes KEY.request.txt. Its first line names the file with the system text and the reply schema, and the
+rest is the user text. The reply is read from KEY.answer.txt. KEY is a hash of the request, so a later run reuses it.
+"""
+
+import hashlib
+import json
+import threading
+import time
+from pathlib import Path
+
+from pytest_prstandards.review.prompt import PRIMING
+from tests.stand_ins.model import completion, messages
+from tests.stand_ins.server import Request, Response, Server
+
+
+class Relay(Server):
+    def __init__(self, folder: Path, wait: float) -> None:
+        super().__init__()
+        folder.mkdir(parents=True, exist_ok=True)
+        self.url = f"{self.origin}/v1"
+        self.unanswered: set[Path] = set()
+        self._folder, self._wait, self._writing = folder, wait, threading.Lock()
+
+    def answer(self, request: Request) -> Response:
+        system, user = messages(request.json)
+        if user == PRIMING:
+            return Response(completion('{"findings":[],"lookups":[]}'))
+        schema = json.dumps(request.json["response_format"]["json_schema"]["schema"])
+        shared = self._store("system-{}.txt", f"{system}\n\nReply with one JSON object in this schema:\n{schema}\n")
+        question = self._store("{}.request.txt", f"system: {shared.name}\n{user}\n")
+        reply = question.with_name(question.name.replace("request", "answer"))
+        deadline = time.monotonic() + self._wait
+        while not (reply.exists() and reply.stat().st_size):
+            if time.monotonic() >= deadline or self.closing.wait(0.2):
+                self.unanswered.add(question)
+                return Response({"error": {"message": f"no answer yet in {reply.name}"}}, 400)
+        return Response(completion(reply.read_text(encoding="utf-8")))
+
+    def _store(self, name: str, text: str) -> Path:
+        data = text.encode()
+        file = self._folder / name.format(hashlib.sha256(data).hexdigest()[:12])
+        with self._writing:
+            if not file.exists():
+                file.write_bytes(data)
+        return file
