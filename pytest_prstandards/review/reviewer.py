@@ -56,6 +56,10 @@ class Reviewer:
         )
         return f"Estimate: {size}, {price}, without lookups and second looks. {self._refusal(work) or ''}".rstrip()
 
+    def tokens(self, checks: Sequence[Check]) -> tuple[int, int]:
+        """Estimated input and output for what the cache does not hold."""
+        return self._work(checks).tokens
+
     async def review(self, checks: Sequence[Check], deliver: Deliver) -> None:
         """Call `deliver` once for each check, as soon as its verdict is known."""
         work = self._work(checks)
