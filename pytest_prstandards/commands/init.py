@@ -86,9 +86,10 @@ def _standards_and_settings(tree: Tree, settings: Settings, chosen: Values, *, s
     rule_files = [path for path in rule_files if path != settings.prompt_file]
     if rule_files:
         print(f"Found rule files: {one_line(', '.join(rule_files), 400)}")
-    if starter is None:
-        starter = not (found or settings.workspace or settings.fragments or settings.prompt_fragment or settings.mcp)
-    files = _starter_pack(taken={each.id for each in found}) if starter else {}
+    has_none = not (found or settings.workspace or settings.fragments or settings.prompt_fragment or settings.mcp)
+    if has_none and starter is False:
+        print(f"There are no standards yet, and a run fails without any: write one in {folder.FOLDER}/.")
+    files = _starter_pack(taken={each.id for each in found}) if starter or (has_none and starter is None) else {}
 
     lines = _toml(({"rule_files": True} if rule_files and settings.rule_files is None else {}) | chosen)
     if not (existing := settings_file.files_in(tree)):

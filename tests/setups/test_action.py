@@ -7,6 +7,7 @@ import pytest
 
 from ..harness import NO_EVAL
 from ..stand_ins.server import Response
+from ..stand_ins.usable import TOKEN, WORKSPACE, FakeUsable
 from .support import read_outputs
 
 BAD, GOOD = {"secret_plan.py": "eval(text)\n"}, {"secret_plan.py": "int(text)\n"}
@@ -88,6 +89,25 @@ def test_an_error_fails_the_step_even_without_fail_on_critical(action, model):
     action.open(GOOD)
     model.intercept = lambda request: Response({"error": {"message": "bad key"}}, 401)
     assert (action.judge({"fail-on-critical": "false"}).code, *action.verdict[:2]) == (1, "error", "false")
+
+
+def test_a_workflow_of_the_old_action_is_judged_by_its_fragments_and_prompts(action, model):
+    model.flags[:] = [("money", "float("), ("repository-prompt", "print(")]
+    action.open({"a.py": "float(price)\nprint(price)\n"}, base={".github/prompts/rules.md": "Never print.\n"})
+    action.repo.env["USABLE_API_TOKEN"] = TOKEN
+    with FakeUsable() as usable:
+        inputs = {
+            "workspace-id": WORKSPACE.upper(),
+            "required-fragment-ids": usable.add("Money", "Never keep money in a float.") + "\n",
+            "prompt-file": "./.github/prompts/rules.md",
+            "use-dynamic-prompts": "true",
+            "prompt-fragment-id": usable.add("Prompt", "Check {{PR_TITLE}} with care."),
+            "mcp-server-url": f"{usable.url}/mcp",
+        }
+        run = action.judge(inputs)
+    assert (run.code, action.verdict) == (1, ("failed", "false", "2", "complete")), run.output
+    assert b"Never print." in model.requests[0].body
+    assert b"with care." in model.requests[0].body
 
 
 def test_a_required_fragment_that_cannot_be_read_is_an_error(action, model):

@@ -105,7 +105,7 @@ def test_nothing_is_overwritten(repo):
 def test_the_workflow_goes_where_the_forge_reads_it(repo, origin, files, workflow):
     repo.commit(dict.fromkeys(files, "{}\n"))
     repo.git("remote", "add", "origin", origin)
-    init(repo, "--no-starter")
+    assert "no standards yet" in init(repo, "--no-starter").output
     assert workflow in new_files(repo)
 
 
