@@ -1,0 +1,1 @@
+"""Time, memory and cost beside pr-agent. docs/performance.md has the method."""
