@@ -106,8 +106,7 @@ def test_a_workflow_of_the_old_action_is_judged_by_its_fragments_and_prompts(act
         }
         run = action.judge(inputs)
     assert (run.code, action.verdict) == (1, ("failed", "false", "2", "complete")), run.output
-    assert b"Never print." in model.requests[0].body
-    assert b"with care." in model.requests[0].body
+    assert any(b"Never print." in each.body and b"with care." in each.body for each in model.requests)
 
 
 def test_a_required_fragment_that_cannot_be_read_is_an_error(action, model):
