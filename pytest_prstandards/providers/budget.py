@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from bisect import bisect_right
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import lru_cache
 
 from ..domain import Usage
 from .base import Model, ModelError, Prompt
@@ -21,7 +22,7 @@ class Budget:
     def __init__(self, max_cost: float) -> None:
         self.usage = Usage(cost_usd=0.0)
         self._max_cost, self._spent = max_cost, 0.0
-        self._reserved: list[float] = []
+        self._held: list[tuple[Prices, Tokens]] = []
         self._turn, self._released = asyncio.Lock(), asyncio.Event()
 
     def estimate(self, model: Model, input_tokens: int, output_tokens: int) -> float | None:
@@ -29,8 +30,8 @@ class Budget:
 
     def refusal(self, model: Model, input_tokens: int, output_tokens: int) -> str | None:
         """Why a run of this size may not start."""
-        tokens, left = Tokens(input_tokens, output_tokens), self._max_cost - self._spent
-        if model.prices.ceiling(tokens) <= left or _weight(model.prices, tokens) <= left:
+        tokens = Tokens(input_tokens, output_tokens)
+        if self._fits([(model.prices, tokens)]):
             return None
         cost = model.prices.of(tokens)
         size = (
@@ -42,16 +43,16 @@ class Budget:
     async def reserve(self, prices: Prices, prompt: Prompt) -> AsyncIterator[Prompt]:
         """Hold the most that one attempt can cost. Yields `prompt`, with less room for output if money is short."""
         async with self._turn:
-            while (amount := self._worst_case(prices, prompt)) is None and self._reserved:
+            while not (fits := self._fits([*self._held, _worst_case(prices, prompt)])) and self._held:
                 self._released.clear()
                 await self._released.wait()
-            if amount is None:
-                amount, prompt = self._left, self._shortened(prices, prompt)
-            self._reserved.append(amount)
+            self._held.append(hold := _worst_case(prices, prompt))
+        if not self.usage.requests:
+            asyncio.get_running_loop().call_later(_LOAD_DELAY, _weight, *hold)
         try:
-            yield prompt
+            yield prompt if fits else self._shortened(prices, prompt)
         finally:
-            self._reserved.remove(amount)
+            self._held.remove(hold)
             self._released.set()
 
     def record(self, prices: Prices, tokens: Tokens) -> None:
@@ -75,16 +76,11 @@ class Budget:
 
     @property
     def _left(self) -> float:
-        return self._max_cost - self._spent - sum(self._reserved)
+        return max(0.0, self._max_cost - self._spent)
 
-    def _worst_case(self, prices: Prices, prompt: Prompt) -> float | None:
-        """The amount to hold, if it is there. Real tokenizers can count twice as many tokens as the estimate."""
-        tokens = Tokens(2 * prompt.tokens, prompt.max_tokens)
-        if not self.usage.requests and (ceiling := prices.ceiling(tokens)) <= self._left:
-            asyncio.get_running_loop().call_later(_LOAD_DELAY, prices.of, tokens)
-            return ceiling
-        amount = _weight(prices, tokens)
-        return amount if amount <= max(0.0, self._left) else None
+    def _fits(self, loads: Sequence[tuple[Prices, Tokens]]) -> bool:
+        """Loads the price list only if the answer can depend on it."""
+        return any(sum(cost(*load) for load in loads) <= self._left for cost in (Prices.ceiling, _weight))
 
     def _shortened(self, prices: Prices, prompt: Prompt) -> Prompt:
         """For an attempt that goes alone: `prompt` with as much output as the rest of the money buys."""
@@ -103,6 +99,13 @@ class Budget:
         return f"${self._max_cost:g}"
 
 
+def _worst_case(prices: Prices, prompt: Prompt) -> tuple[Prices, Tokens]:
+    """Real tokenizers can count twice as many tokens as the estimate."""
+    return prices, Tokens(2 * prompt.tokens, prompt.max_tokens)
+
+
+@lru_cache(maxsize=1024)
 def _weight(prices: Prices, tokens: Tokens) -> float:
+    """Dollars, or what stands for them where the price is unknown."""
     cost = prices.of(tokens)
     return tokens.input / TOKENS_PER_DOLLAR if cost is None else cost

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
 
@@ -104,9 +103,9 @@ def test_a_run_that_fits_is_not_refused_for_what_it_might_have_cost(serve):
 
 def test_the_default_budget_lets_requests_run_side_by_side(serve):
     vendor = serve(vendors.Anthropic)
-    vendor.always = gauge = Gauge(vendor, seconds=0.4)
-    Run(vendor).ask_at_once(16, replace(PROMPT, user=PROMPT.user * 100))
-    assert gauge.peak == 16
+    vendor.always = gauge = Gauge(vendor, seconds=0.8)
+    Run(vendor).ask_at_once(24)
+    assert gauge.peak == 24
 
 
 @pytest.mark.parametrize("answer", [{"text": "nonsense"}, DROP], ids=["bad replies", "no replies"])

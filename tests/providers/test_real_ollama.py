@@ -37,7 +37,9 @@ def ollama(tmp_path):
     home = tmp_path / "ollama"
     home.mkdir()
     # One thread: more of them than there are idle cores makes it many times slower.
-    (home / "Modelfile").write_text(f"FROM {WEIGHTS}\nPARAMETER num_thread 1\n", encoding="utf-8")
+    (home / "Modelfile").write_text(
+        f"FROM {WEIGHTS}\nPARAMETER num_thread 1\nPARAMETER num_ctx 512\n", encoding="utf-8"
+    )
     options = {"env": clean_environment(home) | {"OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}, "cwd": home}
     with (
         (home / "log").open("wb") as log,
@@ -65,6 +67,11 @@ def test_the_wire(ollama):
     assert "was cut off" in str(first) and "was cut off" in str(again)
     usage = run.budget.usage
     assert usage.input_tokens > 2 * PROMPT.tokens and (usage.output_tokens, usage.cost_usd) == (6, 0)
+
+    # Its compatible endpoint keeps to the Modelfile's small context, and cuts a prompt without a word.
+    compatible = Run(model="openai/smol", model_url=f"{ollama.url}/v1", timeout=200)
+    whole, cut = compatible.ask(short, replace(short, user=PROMPT.user * 8))
+    assert "was cut off" in str(whole) and "cuts prompts" in str(cut)
 
 
 def test_a_model_too_weak_to_judge_turns_nothing_green(ollama, repo):
