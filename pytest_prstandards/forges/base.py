@@ -71,6 +71,9 @@ class Forge(Protocol):
 
     async def edit(self, comment: Comment, body: str) -> None: ...
 
+    async def changed_paths(self) -> list[str]:
+        """The files of the diff that the forge shows."""
+
     async def line_comments(self) -> list[Comment]:
         """Those on lines of the diff, outdated ones included."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+from collections.abc import Sequence
 from typing import Any, ClassVar
 from urllib.parse import quote
 
@@ -76,6 +77,20 @@ class Gitea(GitHub):
         reviews = await self._list(self._url(path), "review", lambda review: (review["id"], review["comments_count"]))
         lists = await asyncio.gather(*(self._all(f"{path}/{id}/comments", "review") for id, count in reviews if count))
         return [comment for comments in lists for comment in comments]
+
+    async def review(self, head: str, summary: str, comments: Sequence[LineComment]) -> int:
+        """Gitea stops with 500 at a line too long to show. The next request goes on with the same review."""
+        placed = len(comments)
+        while placed and not await self._submit(head, summary, comments, refusal=500):
+            if not (missing := await self._missing(comments)):
+                raise HttpError(f"{self.name} answered 500 when the review was submitted")
+            comments, placed = missing[1:], placed - 1
+        return placed
+
+    def _failure(self, response: httpx.Response, needs: str) -> HttpError:
+        error = super()._failure(response, needs)
+        error.retryable &= (response.request.method, needs, error.status) != ("POST", "review", 500)
+        return error
 
     def _place(self, comment: LineComment) -> dict[str, object]:
         return {"path": comment.path, "body": comment.body, f"{comment.side}_position": comment.line}

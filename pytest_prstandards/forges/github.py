@@ -126,17 +126,25 @@ class GitHub(RestForge):
     async def line_comments(self) -> list[Comment]:
         return await self._list(self._url(f"pulls/{self.number}/comments"), "review", read_comment)
 
+    async def changed_paths(self) -> list[str]:
+        return await self._list(self._url(f"pulls/{self.number}/files"), "pull", lambda file: str(file["filename"]))
+
     async def review(self, head: str, summary: str, comments: Sequence[LineComment]) -> int:
-        pull = self._url(f"pulls/{self.number}")
-        places = [self._place(comment) for comment in comments]
-        review = {"commit_id": head, "event": "COMMENT", "body": summary, "comments": places}
-        if await self._comment_on_lines(f"{pull}/reviews", review, comments[0], 422):
+        if await self._submit(head, summary, comments, refusal=422):
             return len(comments)
+
+        def alone(only: Sequence[LineComment]) -> object:
+            return {"commit_id": head, **self._place(only[0])}
+
         # One line outside the forge's diff rejects the whole review, and the answer does not say which.
-        placed = 0
-        for comment, place in zip(comments, places, strict=True):
-            placed += await self._comment_on_lines(f"{pull}/comments", {"commit_id": head, **place}, comment, 422)
-        return placed
+        url = self._url(f"pulls/{self.number}/comments")
+        return sum([await self._comment_on_lines(url, [comment], alone, 422) for comment in comments])
+
+    async def _submit(self, head: str, summary: str, comments: Sequence[LineComment], refusal: int) -> bool:
+        def review(these: Sequence[LineComment]) -> object:
+            return {"commit_id": head, "event": "COMMENT", "body": summary, "comments": list(map(self._place, these))}
+
+        return await self._comment_on_lines(self._url(f"pulls/{self.number}/reviews"), comments, review, refusal)
 
     def _place(self, comment: LineComment) -> dict[str, object]:
         side = "RIGHT" if comment.side == "new" else "LEFT"

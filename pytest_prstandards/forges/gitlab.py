@@ -101,6 +101,9 @@ class GitLab(RestForge):
             url = f"{self._merge_request}/notes/{comment.id}/award_emoji"
             await self._request("POST", url, "comment", json={"name": "eyes"})
 
+    async def changed_paths(self) -> list[str]:
+        return await self._list(f"{self._merge_request}/diffs", "pull", lambda file: str(file["new_path"]))
+
     async def review(self, head: str, summary: str, comments: Sequence[LineComment]) -> int:
         commits = await self._get(self._merge_request, "pull", lambda request: dict(request["diff_refs"] or {}))
         if commits.get("head_sha") != head:  # GitLab has not made this push's diff yet.
@@ -111,8 +114,8 @@ class GitLab(RestForge):
             paths = {"old_path": comment.old_path, "new_path": comment.path}
             position = {"position_type": "text", **commits, **paths, f"{comment.side}_line": comment.line}
             async with few_at_a_time:
-                payload = {"body": comment.body, "position": position}
-                return await self._comment_on_lines(f"{self._merge_request}/discussions", payload, comment, 400)
+                url, payload = f"{self._merge_request}/discussions", {"body": comment.body, "position": position}
+                return await self._comment_on_lines(url, [comment], lambda _: payload, 400)
 
         return sum(await asyncio.gather(*map(discuss, comments)))
 

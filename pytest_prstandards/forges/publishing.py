@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Iterable
 from typing import TypeVar
 
-from ..domain import Finding, Report, Status
+from ..domain import Finding, PullRequest, Report, Status
 from ..http import HttpError
 from ..report import comment, inline, state
 from ..report.headline import headline
@@ -119,24 +119,35 @@ async def _review(
 ) -> str:
     earlier = await own_comments(forge, await _listed(forge, forge.line_comments(), is_current))
     posted = {inline.fingerprint_in(each.body) for each in earlier}
+    placeable = (await _on_forges_diff(forge, findings, report, settings))[:MOST_INLINE]
     old_paths = {file.path: file.old_path for file in report.change.files}
     new = [
         LineComment(
             finding.path,
-            old_paths.get(finding.path) or finding.path,
+            one_line(old_paths.get(finding.path) or finding.path),
             finding.side,
             finding.line,
             inline.render(finding, report, settings, forge.suggestion_fence),
         )
-        for finding in findings[:MOST_INLINE]
+        for finding in placeable
         if finding.line and state.fingerprint(finding) not in posted
     ]
     if not new:
         return ""
     placed = await forge.review(head, _REVIEW_SUMMARY, new)
-    left = len(new) - placed + len(findings[MOST_INLINE:])
+    left = len(new) - placed + len(findings) - len(placeable)
     rest = f"; {plural(left, 'finding')} only in the main comment" if left else ""
-    return f"Posted {plural(placed, 'inline comment')}{rest}"
+    return f"Posted {plural(placed, 'inline comment') if placed else 'no inline comment'}{rest}"
+
+
+async def _on_forges_diff(forge: Forge, findings: list[Finding], report: Report, settings: Settings) -> list[Finding]:
+    """Against another base, such as the last tag, other files are changed and removed lines have other numbers."""
+    findings = [finding for finding in findings if one_line(finding.path) == finding.path]  # JSON has no raw bytes.
+    pull, base = forge.ci.pull or PullRequest(), settings.base
+    if not base or base.removeprefix("origin/") == pull.base_branch or report.change.base == pull.base_sha:
+        return findings
+    paths = set(await forge.changed_paths())
+    return [finding for finding in findings if finding.side == "new" and finding.path in paths]
 
 
 async def _status(forge: Forge, head: str, report: Report, settings: Settings) -> str:

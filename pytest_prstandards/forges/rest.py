@@ -6,7 +6,7 @@ import asyncio
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
@@ -79,13 +79,16 @@ class RestForge(Forge, ABC):
         earlier = frozenset(self._known_ids)
 
         async def arrived() -> Comment | None:
-            return await self._ours((comment for comment in await self.comments() if comment.id not in earlier), body)
+            return (await self._ours(each for each in await self.comments() if each.id not in earlier)).get(
+                body.strip()
+            )
 
         return await self._create_once(lambda: self._add_comment(body), arrived)
 
-    async def _ours(self, comments: Iterable[Comment], body: str) -> Comment | None:
+    async def _ours(self, comments: Iterable[Comment]) -> dict[str, Comment]:
+        """By their text, which a forge may strip."""
         login = await self.login()
-        return next((each for each in comments if each.author == login and each.body.strip() == body.strip()), None)
+        return {each.body.strip(): each for each in comments if each.author == login}
 
     async def _create_once(self, create: Callable[[], Awaitable[T]], arrived: Callable[[], Awaitable[T | None]]) -> T:
         """A request that timed out may have been carried out, so each retry looks before it sends."""
@@ -100,19 +103,31 @@ class RestForge(Forge, ABC):
 
         return await self._http.retry(attempt)
 
-    async def _comment_on_lines(self, url: str, payload: object, first: LineComment, refusal: int) -> bool:
-        """False if the forge answers `refusal`, because it cannot place what `payload` holds."""
+    async def _comment_on_lines(
+        self,
+        url: str,
+        comments: Sequence[LineComment],
+        payload: Callable[[Sequence[LineComment]], object],
+        refusal: int,
+    ) -> bool:
+        """False if the forge answers `refusal`, because it cannot place one of them."""
 
         async def create() -> object:
-            return await self._send("POST", url, "review", json=payload)
+            return await self._send("POST", url, "review", json=payload(comments))
 
         async def arrived() -> object:
-            return await self._ours(await self.line_comments(), first.body)
+            nonlocal comments
+            comments = await self._missing(comments)
+            return not comments
 
         with self._unless(refusal):
             await self._create_once(create, arrived)
             return True
         return False
+
+    async def _missing(self, comments: Sequence[LineComment]) -> list[LineComment]:
+        there = await self._ours(await self.line_comments())
+        return [each for each in comments if each.body.strip() not in there]
 
     async def _confirm_edits(self, comments: list[Comment], query: str, **variables: object) -> list[Comment]:
         """`updated_at` moves with a reaction, and may miss a quick edit. GraphQL knows; without it, that stands.

@@ -1,5 +1,7 @@
 """The main comment, through the real command."""
 
+import threading
+
 import pytest
 
 from ..harness import NO_EVAL
@@ -102,7 +104,7 @@ def test_a_huge_report_still_fits(repo, github):
 def test_text_from_the_change_runs_no_quick_action(repo, gitlab):
     start(repo, gitlab, {"a\n/close\n.py": "/merge print(1)\n", "b.py": "print(1)\r/approve\n"})
     repo.judge()
-    assert (len(gitlab.reports), len(gitlab.inline)) == (1, 2)
+    assert (len(gitlab.reports), len(gitlab.inline)) == (1, 1)
     assert gitlab.quick_actions == []
 
 
@@ -152,3 +154,16 @@ def test_an_earlier_commits_verdict_is_not_reused_for_a_push(repo, github, model
     assert repo.judge().code == 0
     head = push(repo, github, {"app.py": "x = 1\neval(x)\n"})
     assert (repo.judge().code, github.state(head)) == (1, "failure")
+
+
+def test_the_comment_the_review_and_the_status_do_not_wait_for_each_other(repo, github):
+    start(repo, github)
+    together = threading.Barrier(3, timeout=10)
+
+    def hold(request):
+        if request.method == "POST" and request.path != "/graphql":
+            together.wait()
+
+    github.intercept = hold
+    repo.judge()
+    assert (len(github.writes), together.broken) == (3, False)

@@ -1,5 +1,7 @@
 """Inline comments, through the real command."""
 
+import sys
+
 import pytest
 
 from ..harness import NO_EVAL
@@ -46,6 +48,21 @@ def test_a_line_that_the_forge_refuses_stays_in_the_main_comment(repo, forge):
     assert places(forge) == [("a.py", "new", 1), ("c.py", "new", 1)]
     assert "b.py:1" in forge.reports[0].body
     assert "Posted 2 inline comments; 1 finding only in the main comment" in run.output
+
+
+def test_against_an_older_base_only_the_pull_requests_files_get_comments(repo, forge):
+    tag = repo.commit(STANDARDS)
+    start(repo, forge, {"late.py": "print(2)\n"}, {"early.py": "print(1)\n"})
+    forge.files = ["late.py"]
+    assert len(repo.judge(f"--pr-base={tag}").findings) == 2
+    assert places(forge) == [("late.py", "new", 1)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+def test_a_name_that_cannot_be_sent_does_not_cost_the_other_comments(repo, github):
+    start(repo, github, {"caf\udce9.py": "print(1)\n", "plain.py": "print(2)\n"})
+    assert len(repo.judge().findings) == 2
+    assert places(github) == [("plain.py", "new", 1)]
 
 
 def test_gitlab_gets_both_names_of_a_renamed_file(repo, gitlab):

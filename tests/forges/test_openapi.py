@@ -70,7 +70,7 @@ def check(description, request, response):
 
 
 def use_every_method(repo, github):
-    github.labels = ["release"]
+    github.labels, github.files = ["release"], ["app.py"]
     start(repo, github, {"app.py": "print(1)\n"})
     repo.judge()
     head = push(repo, github, CLEAN | {"a.py": "print(2)\n", "b.py": "print(3)\n"})
@@ -81,6 +81,7 @@ def use_every_method(repo, github):
     github.login = "a-person"
 
     async def respond(api):
+        assert await api.changed_paths() == ["app.py"]
         await api.react((await api.comments())[-1])
         return await api.login(), await api.can_write("maintainer"), await api.rerun_failed_jobs(head, "pr-standards")
 

@@ -41,6 +41,15 @@ def test_inline_comments_land_on_their_lines_once(repo, gitea):
     assert pull.comments == [forged, *pull.reports] and len(pull.reports) == 1
 
 
+@pytest.mark.parametrize("name", ["a.py", "c.py", "e.py"])
+def test_a_line_that_gitea_cannot_show_costs_only_its_own_comment(repo, gitea, name):
+    repo.pull_request(STANDARDS, {"b.py": "print(1)\n", name: f"print({'1,' * 50_000})\n", "d.py": "print(2)\n"})
+    pull = gitea.open(repo)
+    assert "Posted 2 inline comments; 1 finding only" in repo.judge(env=pull.environment()).output
+    assert sorted(note.place[0] for note in pull.inline) == ["b.py", "d.py"]
+    assert [review["state"] for review in pull.reviews] == ["COMMENT"]
+
+
 def test_removed_lines_and_more_reviews_than_a_page_holds(repo, gitea):
     head = repo.pull_request({"app.py": OLD}, {"app.py": OLD.replace("line_9 = 9\n", "")})
     pull = gitea.open(repo)

@@ -132,6 +132,10 @@ class GitHub(Forge):
         self.find(id).updated = self.now()
         return Response(shapes.reaction(self.login, content), 201 if is_new else 200)
 
+    @route("GET", f"{PULL}/files")
+    def list_files(self, request):
+        return self.paged(request, [shapes.file(path) for path in self.files])
+
     @route("GET", f"{PULL}/comments")
     def list_line_comments(self, request):
         return self.paged(request, [shapes.line_comment(note, self.head) for note in self.inline])

@@ -70,6 +70,11 @@ def pull(forge):
     )
 
 
+def file(path):
+    counts = _all(1, "additions deletions changes")
+    return {"filename": path, "sha": None, "status": "modified"} | counts | _urls("blob contents raw")
+
+
 def comment(note):
     facts = {"user": user(note.author), "body": note.body, "created_at": note.created, "updated_at": note.updated}
     page = f"{URL}/{REPOSITORY}/pull/{NUMBER}#issuecomment-{note.id}"

@@ -83,6 +83,10 @@ class GitLab(Forge):
             | {"target_project_id": 42, "source_project_id": 43 if self.from_fork else 42}
         )
 
+    @route("GET", f"{REQUEST}/diffs")
+    def list_files(self, request):
+        return Response([{"old_path": path, "new_path": path} for path in self.files])
+
     @route("GET", f"{REQUEST}/notes")
     def list_notes(self, request):
         newest_first = request.query.get("sort") != ["asc"]
