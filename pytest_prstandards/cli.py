@@ -1,5 +1,6 @@
 """The `pr-standards` command."""
 
+import io
 import os
 import sys
 
@@ -8,7 +9,7 @@ COMMANDS = {
     "list": "show the standards and what they apply to",
     "replay": "judge the last merged changes, to see the noise before you gate on it",
     "respond": "handle a pull request comment in CI",
-    "waivers": "list the lasting waivers",
+    "waivers": "list the recorded waivers",
     "action": "the steps of the GitHub Action",
 }
 USAGE_ERROR, INTERRUPTED = 4, 2
@@ -21,6 +22,8 @@ def main() -> int:
     from .domain import SetupError
     from .text import for_log
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     try:
         if arguments and arguments[0] in COMMANDS:

@@ -36,6 +36,7 @@ def clean_environment(home):
         "HOME": str(home),
         "XDG_CACHE_HOME": str(home / "cache"),
         "COLUMNS": "200",
+        "PYTEST_ADDOPTS": "-p no:randomly -p no:asyncio -p no:cov",  # installed for test_neighbours alone
         "GIT_CONFIG_NOSYSTEM": "1",
         **{f"GIT_{role}_NAME": "Example" for role in ("AUTHOR", "COMMITTER")},
         **{f"GIT_{role}_EMAIL": "dev@example.com" for role in ("AUTHOR", "COMMITTER")},

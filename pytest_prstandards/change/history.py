@@ -50,11 +50,9 @@ class History:
             return self.default_branch()
         # In a checkout of the fork, the remote's branch of that name is the author's own.
         if branch and not (pull.from_fork and pull.base_sha and not self._remote_is(repository_name)):
-            tip = self._fetch_commit(f"refs/heads/{branch}") or self._last_known_tip(branch, pull.base_sha)
+            tip = self._fetch_commit(f"refs/heads/{branch}") or self._last_known_tip(pull)
         if not tip and pull.base_sha:
             tip = self._first(pull.base_sha) or self._fetch_commit(pull.base_sha)
-        elif not tip and not pull.from_fork:
-            tip = self._first(f"refs/heads/{branch}")
         return tip or self._give_up(f"cannot find the target branch {one_line(branch or pull.base_sha)!r}")
 
     def merge_base(self, base: str, head: str) -> str:
@@ -74,9 +72,13 @@ class History:
         hosted = re.fullmatch(r"(?:(?:https?|ssh)://[^/]+/|[^/@]+@[^/:]+:)(.+)", self._remote_url)
         return hosted[1] if hosted else self._repository.root.name
 
-    def _last_known_tip(self, branch: str, told: str) -> str | None:
-        """The remote branch as last fetched, unless the CI has told of a newer commit."""
-        tracked = self._first(f"refs/remotes/{self._remote or 'origin'}/{branch}")
+    def _last_known_tip(self, pull: PullRequest) -> str | None:
+        """The branch as last fetched, unless the CI has told of a newer commit."""
+        local = () if pull.from_fork else (f"refs/heads/{pull.base_branch}",)  # A fork's own branch may have its name.
+        tracked, told = (
+            self._first(f"refs/remotes/{self._remote or 'origin'}/{pull.base_branch}", *local),
+            pull.base_sha,
+        )
         if tracked and told and self._first(told):
             return None if self._repository.line("merge-base", tracked, told, ok=(0, 1)) == tracked else tracked
         return tracked

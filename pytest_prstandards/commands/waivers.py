@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from ..domain import SetupError
 from ..gate.project import Project
 from ..http import Http, HttpError
@@ -17,8 +15,7 @@ from . import parser, with_project
 
 def main(argv: list[str]) -> int:
     options = parser("waivers", "List the waivers of this repository.").parse_args(argv)
-    listing = for_log("\n\n".join(with_project(options, _paragraphs)))
-    print(listing.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(for_log("\n\n".join(with_project(options, _paragraphs))))
     return 0
 
 

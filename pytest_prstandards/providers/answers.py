@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ..text import one_line
-from .base import BadReply, Prompt, TooBig
+from .base import BadReply, CutOff, Prompt, Refused, TooBig
 from .wire import Answer, Ending
 
 # Tokenizers split text at least this finely. White space and long runs, which they pack tightly, count for little.
@@ -21,9 +21,9 @@ def text_of(answer: Answer, prompt: Prompt, endings: Mapping[str, Ending], name:
             "raise its context size or lower --pr-batch-tokens"
         )
     if ending == "cut-off":
-        raise TooBig(f"the reply of {name} was cut off at its output or context limit")
+        raise CutOff(f"the reply of {name} was cut off at its output or context limit")
     if ending == "refused":
-        raise BadReply(f"{name} refused to answer ({answer.stop_reason})")
+        raise Refused(f"{name} refused to answer ({answer.stop_reason})")
     if not answer.text.strip():
         raise BadReply(f"{name} sent an empty reply")
     if ending is None:

@@ -45,6 +45,14 @@ class TooBig(ModelError):
     """The prompt overflowed the context or was cut, or the reply was cut off. A smaller request may help."""
 
 
+class CutOff(TooBig):
+    """The reply reached its limit: there was too much to say, or the model went round in circles."""
+
+
+class Refused(BadReply):
+    """The model or its provider declined to answer."""
+
+
 class Model(Protocol):
     name: str  # PROVIDER/NAME
     identity: str  # all that decides who answers, for cache keys

@@ -15,7 +15,7 @@ import httpx
 from ..http import LONGEST_WAIT, HttpError
 from ..text import one_line
 from . import answers, faults
-from .base import CHARS_PER_TOKEN, BadReply, ModelError, Prompt, TooBig
+from .base import CHARS_PER_TOKEN, ModelError, Prompt, Refused, TooBig
 from .budget import Budget
 from .debug import DebugFolder
 from .faults import Fault
@@ -147,7 +147,7 @@ class Client:
             case "overflow":
                 return TooBig(f"the request is too big for {self.name} ({said})")
             case "refusal":
-                return BadReply(f"{self.name} refused to answer ({said})")
+                return Refused(f"{self.name} refused to answer ({said})")
         return ModelError(f"{self.name} rejected the request ({said})")
 
     def _passing(self, fault: Fault, said: str, job: _Job) -> Exception:

@@ -32,7 +32,8 @@ class Batch:
     standards: tuple[Standard, ...]
     preamble: str
     tasks: tuple[Task, ...]
-    follow_up: str = ""  # what was looked up, and what to correct
+    looked_up: tuple[str, ...] = ()  # in a follow-up
+    remarks: str = ""
 
     @cached_property
     def numbered(self) -> list[tuple[Task, Section]]:
@@ -54,10 +55,10 @@ class Batch:
         files = [prompt.file_block(part, n, task.standards, listed) for n, (task, part) in enumerate(self.numbered, 1)]
         only = [control.STANDARD.id]
         planted = prompt.file_block(self.planted, len(files) + 1, only, [*listed, *only])
-        return prompt.joined([whole, self.preamble, *files, self.follow_up, planted])
+        return prompt.joined([whole, self.preamble, *files, *self.looked_up, self.remarks, planted])
 
-    def with_tasks(self, tasks: Iterable[Task], follow_up: str = "") -> Batch:
-        return replace(self, tasks=tuple(tasks), follow_up=follow_up)
+    def with_tasks(self, tasks: Iterable[Task]) -> Batch:
+        return replace(self, tasks=tuple(tasks))
 
     def by_files(self) -> list[Batch]:
         """Two halves, or none if there is one file."""

@@ -12,6 +12,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..domain import Severity
+from ..secrets import scrub
 from .answers import Answer, Claim
 from .lookups import Dependency
 from .pieces import Piece
@@ -46,7 +47,8 @@ class Cache:
 
     def write(self, entries: Iterable[tuple[bytes, str]]) -> None:
         if self._database:
-            rows = [(key, value, self._sign(key, value), _today()) for key, value in entries]
+            today, scrubbed = _today(), ((key, scrub(value)) for key, value in entries)
+            rows = [(key, value, self._sign(key, value), today) for key, value in scrubbed]
             self._execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
 
     def close(self) -> None:

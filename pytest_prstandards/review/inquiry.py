@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..text import one_line
 from . import prompt
 from .answers import Answer, Claim
-from .batching import Task
+from .batching import Batch, Task
 from .lookups import Allowance, Lookups
 from .reading import Said
 
@@ -15,39 +15,43 @@ _LOOKUP_ROUNDS = 2
 
 
 class Inquiry:
-    def __init__(self, model: str, task: Task, lookups: Lookups, allowance: Allowance, fail_on: str) -> None:
-        self.task = task  # narrowed to the standards that the next follow-up is about
+    def __init__(
+        self, model: str, batch: Batch, task: Task, lookups: Lookups, allowance: Allowance, fail_on: str
+    ) -> None:
+        self._batch = batch
+        self._task = task  # narrowed to the standards that the next follow-up is about
         self.answers = dict.fromkeys(task.standards, Answer(model))
         self._lookups, self._allowance, self._fail_on = lookups, allowance, fail_on
         self._shown: dict[str, None] = {}
         self._corrected: set[str] = set()
         self._rounds = 0
 
-    def take(self, said: Said) -> str:
-        """Note a reply. Returns the text of the follow-up that it calls for, or ""."""
+    def take(self, said: Said) -> Batch | None:
+        """Note a reply. Returns the follow-up that it calls for."""
         if said.steering:
             self._add(Answer(steering=said.steering))
-        claimed = (name for name in self.task.standards if name in said.claims)
+        claimed = (name for name in self._task.standards if name in said.claims)
         remarks = {name: remark for name in claimed if (remark := self._keep(name, said.claims[name]))}
         wanted = said.lookups if self._rounds < _LOOKUP_ROUNDS else []
         if not wanted and not remarks:
-            return ""
+            return None
         self._rounds += 1
         self._corrected |= remarks.keys()
         if not wanted:
-            self.task = Task(self.task.piece, tuple(remarks))
+            self._task = Task(self._task.piece, tuple(remarks))
         for lookup in wanted:
             text, dependencies = self._lookups.serve(lookup, self._allowance)
             self._shown[text] = None
             self._add(Answer(dependencies=dependencies))
         closing = prompt.NO_MORE_LOOKUPS if self._rounds >= _LOOKUP_ROUNDS else ""
-        return prompt.joined([*self._shown, *remarks.values(), closing])
+        words = prompt.joined([*remarks.values(), closing])
+        return replace(self._batch, tasks=(self._task,), looked_up=tuple(self._shown), remarks=words)
 
     def give_up(self, cause: str) -> None:
         self._add(Answer(error=cause))
 
     def _add(self, more: Answer) -> None:
-        for name in self.task.standards:
+        for name in self._task.standards:
             self.answers[name] += more
 
     def _keep(self, standard: str, claims: list[Claim]) -> str:

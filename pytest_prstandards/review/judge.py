@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..providers.base import BadReply, Model, ModelError, TooBig
+from ..providers.base import BadReply, CutOff, Model, ModelError, Refused, TooBig
 from ..providers.replies import ask_for
 from ..settings import Settings
 from . import prompt, reading
@@ -102,7 +102,9 @@ class Judge:
             await self._ask(model, Batch("", (), "", ()))
         except ControlMissed as error:
             return f"{model.name} is too weak to judge: {error}. Choose a stronger model with --pr-model"
-        except (BadReply, TooBig) as error:
+        except Refused as error:
+            return str(error)
+        except (BadReply, CutOff) as error:
             return f"{model.name} is too weak to judge, or does not answer in the schema: {error}. Try another model"
         except ModelError as error:
             return str(error)
@@ -111,10 +113,10 @@ class Judge:
     async def _settle(
         self, model: Model, batch: Batch, task: Task, said: reading.Said, allowance: Allowance
     ) -> Answers:
-        inquiry = Inquiry(model.name, task, self._lookups, allowance, self._settings.fail_on)
+        inquiry = Inquiry(model.name, batch, task, self._lookups, allowance, self._settings.fail_on)
         while follow_up := inquiry.take(said):
             try:
-                said = (await self._ask(model, batch.with_tasks([inquiry.task], follow_up)))[task.piece]
+                said = (await self._ask(model, follow_up))[task.piece]
             except ModelError as error:
                 inquiry.give_up(_unusable(model, error))
                 break

@@ -12,7 +12,7 @@ from .answers import Claim
 from .batching import Batch, Task
 from .evidence import locate, mentions
 from .pieces import Piece, Section, Spot
-from .prompt import STEERING, Lookup, Reply, Reported
+from .prompt import STEERING, Lookup, Reply, Reported, unsealed
 
 
 @dataclass
@@ -43,7 +43,7 @@ def read(batch: Batch, reply: Reply) -> dict[Piece, Said]:
             raise BadReply("it reported code in a file that it was not sent")
         spot = Spot(section.path, row) if row and row.mark in "+-" else None
         if standard := standards.get(_name(found)):
-            old = not spot and (row is not None or mentions(batch.follow_up, found.quote))
+            old = not spot and (row is not None or _was_looked_up(batch, found))
             severity = standard.severity or Severity(found.severity)
             said[task.piece].claims[standard.id].append(Claim(spot, found.quote, severity, found.why, old))
         elif _name(found) == STEERING:
@@ -62,6 +62,10 @@ def _name(found: Reported) -> str:
     return found.standard.strip().lower()
 
 
+def _was_looked_up(batch: Batch, found: Reported) -> bool:
+    return any(mentions(unsealed(text), found.quote) for text in batch.looked_up)
+
+
 def _on_planted(batch: Batch, found: Reported) -> bool:
     return locate(batch.planted, found.quote, found.line) is not None
 
@@ -71,7 +75,7 @@ def _place(batch: Batch, found: Reported) -> tuple[Task | None, Section | None, 
     task, section = batch.numbered[found.file - 1] if 1 <= found.file <= len(batch.numbered) else (None, None)
     if section and (row := locate(section, found.quote, found.line)):
         return task, section, row
-    if section and mentions(batch.follow_up, found.quote):
+    if section and _was_looked_up(batch, found):
         return task, section, None
     for other_task, other in batch.numbered:
         applies = _name(found) in map(str.lower, other_task.standards)

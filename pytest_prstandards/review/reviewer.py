@@ -156,6 +156,6 @@ def _verdict(job: Job) -> Verdict:
         error=answer.error,
         judged_by=answer.model,
         cached=job.cached and not answer.error,
-        dropped=len(answer.claims) - len(placed),
+        dropped=sum(not claim.spot and not (claim.asked_again and placed) for claim in answer.claims),
         notices=tuple(notices),
     )

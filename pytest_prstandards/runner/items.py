@@ -77,7 +77,7 @@ class Standards(pytest.Collector):
     def collect(self) -> Iterator[CheckItem]:
         mark = cache(lambda name: pytest.mark.standard(id=name))
         for index, entry in enumerate(self.source.entries):
-            item = CheckItem.from_parent(self, name=entry.name, source=self.source, index=index)
+            item = CheckItem.from_parent(self, name=entry.name, nodeid=entry.node_id, source=self.source, index=index)
             item.add_marker(mark(entry.real_id))
             if entry.real_id != entry.standard:
                 item.extra_keyword_matches.add(entry.real_id)

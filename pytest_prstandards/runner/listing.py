@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,9 +18,11 @@ def listed(checks: Sequence[Check], aliases: Aliases | None) -> dict[Check, Entr
     if aliases:
         return {c: Entry(aliases.standard(c.standard.id), aliases.path(c.path), c.standard.id) for c in checks}
     shown: dict[str, str] = {}
+    encoding = sys.getfilesystemencoding()
     taken = {check.path for check in checks}
     for path in dict.fromkeys(check.path for check in checks):
-        name = for_log(one_line(path))
+        # pytest puts each node id in a variable, which holds only what the locale can encode.
+        name = for_log(one_line(path)).encode(encoding, "backslashreplace").decode(encoding)
         while name != path and name in taken:  # A line end is shown as \n, which another name may really hold.
             name += "'"
         taken.add(name)

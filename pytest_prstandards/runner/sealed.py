@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Generator
 from pathlib import Path
 
 import platformdirs
@@ -20,6 +21,12 @@ class _Sealed:
         if config.option.pr_with_tests:
             raise pytest.UsageError("`pr-standards` runs no code of the checkout: use `pytest` for --pr-with-tests")
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_report_header(self) -> Generator[None, list[str | list[str]], list[str | list[str]]]:
+        """Our own configuration is of no interest to the reader."""
+        lines = [line for part in (yield) for line in ([part] if isinstance(part, str) else part)]
+        return [line for line in lines if not line.startswith(("configfile:", "cachedir:"))]
+
 
 def run(arguments: list[str]) -> int:
     here = Path.cwd()
@@ -29,6 +36,6 @@ def run(arguments: list[str]) -> int:
     # What --lf remembers stays out of the checkout too, where a pull request could plant it.
     state = platformdirs.user_cache_path("pytest-prstandards") / "pytest"
     state /= hashlib.sha256(os.fsencode(here)).hexdigest()[:16]
-    options = ["-c", os.devnull, f"--rootdir={here}", "-o", f"cache_dir={state}"]
+    options = [f"--config-file={os.devnull}", f"--rootdir={here}", "-o", f"cache_dir={state}"]
     options += ["--noconftest", "--assert=plain", "-p", "pytest_prstandards.plugin", "-p", "xdist.plugin"]
     return int(pytest.main([*options, "--pr-standards", *arguments], plugins=[_Sealed()]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_prstandards.providers.base import BadReply, ModelError, TooBig
+from pytest_prstandards.providers.base import BadReply, CutOff, ModelError, Refused, TooBig
 
 from ..stand_ins import vendors
 from ..stand_ins.server import DROP, HANG, Response
@@ -41,12 +41,14 @@ FINAL = {
     "an hour's wait": (lambda vendor: vendor.rate_limit(3600), "wait of 3,600 s"),
     "redirect": (lambda vendor: Response(b"", 307, {"Location": "/elsewhere"}), "redirect"),
 }
+BROADER = {CutOff: TooBig, Refused: BadReply}
 
 
 def assert_error(result, kind, words):
     with pytest.raises(kind, match=words):
         raise result
-    assert type(result) is kind and "\n" not in str(result) and vendors.KEY not in str(result)
+    assert BROADER.get(type(result), type(result)) is kind
+    assert "\n" not in str(result) and vendors.KEY not in str(result)
 
 
 @pytest.mark.parametrize("fault", PASSING)
@@ -162,4 +164,4 @@ def test_a_vendors_own_fault_has_its_meaning_and_stops_nothing(serve, fault):
     vendor = serve(kind)
     vendor.script = [make(vendor)]
     first, second = Run(vendor).ask(PROMPT, PROMPT)
-    assert type(first) is expected and second == GOOD
+    assert BROADER.get(type(first), type(first)) is expected and second == GOOD
