@@ -27,7 +27,8 @@ jobs:
   respond:
     if: github.event.issue.pull_request && contains(github.event.comment.body, inputs.handle)
     runs-on: ${{ inputs.runs-on }}
-    concurrency: standards-respond-${{ github.event.issue.number }}-${{ inputs.stage }}
+    # A group keeps one waiting job, so without the login anyone could cancel a maintainer's command.
+    concurrency: standards-respond-${{ github.event.issue.number }}-${{ inputs.stage }}-${{ github.event.comment.user.login }}
     steps:
       # The default branch. The pull request's head is fetched later, as git objects only.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

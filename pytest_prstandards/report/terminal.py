@@ -38,7 +38,7 @@ def summary(report: Report, settings: Settings, command: Sequence[str]) -> Itera
     for cause, results in by_cause(report, "error").items():
         yield f"{plural(len(results), 'check')} could not be judged ({_some_paths(results)}): {one_line(cause)}"
     for cause, results in by_cause(report, "skipped").items():
-        yield f"Skipped {_some_paths(results)}: {one_line(cause)}"
+        yield f"{plural(len(results), 'check')} skipped ({_some_paths(results)}): {one_line(cause)}"
     for entry in report.overrides:
         subject = f"{entry.standard or 'any standard'} on {', '.join(entry.paths)}"
         yield one_line(f"Override applied ({entry.kind}): {subject}, by {entry.approver}: {entry.reason}")
