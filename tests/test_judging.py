@@ -126,8 +126,15 @@ def test_lookups_come_from_the_head_commit_and_stay_inside_it(repo, model):
     served = [block["body"] for block in blocks(first_looks(model)[1], "data")]
     assert served[0].startswith("1 def helper(): ...")
     assert served[5] == "Not served: too many lookups."
-    assert served[6] == "1 in 'a.py': helper()\n1 in 'lib.py': def helper(): ..."
+    assert served[6] == "@@ 'a.py'\n1 helper()\n@@ 'lib.py'\n1 def helper(): ..."
     assert not [word for word in ("OUTSIDE", "PRIVATE", "LOCKED", "UNCOMMITTED") if word in first_looks(model)[1]]
+
+
+def test_the_second_look_gets_what_the_first_looked_up(repo, model):
+    repo.pull_request({**BASE, "lib.py": "def helper(x):\n    return eval(x)\n"}, {"a.py": "helper(x)\n"})
+    script(model, {"lookups": [lookup(search="def helper")]}, {"findings": [claim(quote="helper(x)")]})
+    assert repo.check().findings == [(*CHECK, 1)]
+    assert ["return eval(x)" in user for _, user in model.prompts] == [False, True, True]
 
 
 def test_a_model_that_keeps_asking_is_stopped(repo, model):

@@ -14,6 +14,7 @@ from .pieces import digest, file_section
 from .prompt import Lookup, block
 
 READ_LINES, SEARCH_HITS = 80, 30
+_FEW_HITS, _LINES_A_HIT = 6, 20
 Question = tuple[str, str, int]  # ("read", path, line), ("search", text, 0), ("file", path, 0) or ("change", "", 0)
 WHOLE: Question = ("change", "", 0)
 
@@ -80,16 +81,20 @@ class Lookups:
         return [*shown, (f"The file has {len(lines)} lines.", "")]
 
     def _search(self, needle: str) -> list[tuple[str, str]]:
+        """A few matches come with the lines below them, which spares a read of the definition that was sought."""
         hits = list(islice(self._hits(needle), SEARCH_HITS + 1))
-        if len(hits) > SEARCH_HITS:
-            hits[-1] = ("", "There are more matches.")
-        return hits or [("", "No matches.")]
+        each = min(_LINES_A_HIT, READ_LINES // len(hits)) if 0 < len(hits) <= _FEW_HITS else 1
+        shown = []
+        for path, number, lines in hits[:SEARCH_HITS]:
+            shown.append(("", f"@@ {path!r}"))
+            following = enumerate(lines[number - 1 : number - 1 + each], number)
+            shown += [(f"{n} ", excerpt(text, text.find(needle))) for n, text in following]
+        return [*shown, ("", "There are more matches.")] if len(hits) > SEARCH_HITS else shown or [("", "No matches.")]
 
-    def _hits(self, needle: str) -> Iterator[tuple[str, str]]:
+    def _hits(self, needle: str) -> Iterator[tuple[str, int, list[str]]]:
         for path in self._head.containing(needle) if self._head else ():
-            for number, text in enumerate(self._lines(path) or (), 1):
-                if needle in text:
-                    yield f"{number} in ", f"{path!r}: {excerpt(text, text.index(needle))}"
+            lines = self._lines(path) or []
+            yield from ((path, number, lines) for number, text in enumerate(lines, 1) if needle in text)
 
     def _lines(self, path: str) -> list[str] | None:
         try:

@@ -79,12 +79,13 @@ class SecondLook:
         self, system: str, preamble: str, piece: Piece, claim: Claim, answer: Answer
     ) -> tuple[Claim, list[Dependency]]:
         assert claim.spot
-        shown = [preamble, *self._evidence(piece, claim.spot)]
+        asked_before = (entry.question for entry in answer.dependencies if entry.question[0] in ("read", "search"))
+        shown = [preamble, *self._evidence(piece, claim.spot), *map(self._lookups.show, asked_before)]
         dependencies = [self._lookups.dependency(("file", claim.spot.path, 0))]
         allowance = Allowance(self._settings.max_reads, self._settings.max_searches)
         for rounds_left in reversed(range(_ROUNDS)):
             closing = "" if rounds_left else prompt.NO_MORE_LOOKUPS
-            ruling = await self._ask(system, prompt.joined([*shown, _claim_block(claim, claim.spot), closing]))
+            ruling = await self._ask(system, prompt.joined([*dict.fromkeys(shown), _claim_block(claim, claim.spot), closing]))
             if ruling is None or not ruling.lookups:
                 break
             for text, depends in (self._lookups.serve(lookup, allowance) for lookup in ruling.lookups):
