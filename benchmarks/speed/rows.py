@@ -14,7 +14,7 @@ from . import workloads
 from .install import BenchError
 from .meter import Provider, Servers
 from .running import INSTANT, Run, Runner, typical
-from .tables import Results
+from .tables import Results, figure
 
 OURS, PYTEST, PEER = "`pr-standards`", "`pytest --pr-standards`", "pr-agent"
 WALL_FACTOR = {"small": 0.45, "medium": 0.4, "large": 0.5}
@@ -79,14 +79,16 @@ def first_push(bench: Bench) -> Results:
         for tool, run in runs.items():
             results.run(what, tool, run)
         peer = runs.pop(PEER, None)
-        for tool in (OURS, PYTEST) if peer else ():
-            assert peer
-            results.ratio(
-                f"{name}: wall, {tool}", runs[tool].seconds, WALL_FACTOR[name], peer.seconds, "s", "pr-agent's"
-            )
-            results.ratio(f"{name}: first request, {tool}", runs[tool].start, 1 / 3, peer.start, "s", "pr-agent's")
+        if peer:
+            for tool in (OURS, PYTEST):
+                _times(results, name, tool, runs[tool], peer)
         _cost_and_lines(results, name, repo, list(runs.values()), peer)
     return results
+
+
+def _times(results: Results, name: str, tool: str, ours: Run, peer: Run) -> None:
+    results.ratio(f"{name}: wall, {tool}", ours.seconds, WALL_FACTOR[name], peer.seconds, "s", "pr-agent's")
+    results.ratio(f"{name}: first request, {tool}", ours.start, 1 / 3, peer.start, "s", "pr-agent's")
 
 
 def _cost_and_lines(results: Results, name: str, repo: Repo, ours: list[Run], peer: Run | None) -> None:
@@ -127,10 +129,13 @@ def _four_pushes(bench: Bench, name: str) -> Results:
         workloads.follow_up(repo, name, index)
         ours.append(push())
         peers.append(runner.pr_agent(repo))
-    best = min(sum(peer.cost if peer else VALIDATOR_COST[name] for peer in peers), 4 * VALIDATOR_COST[name])
     what = f"{name}: cost of four pushes ({' + '.join(f'{run.cost:,.0f}' for run in ours)})"
-    whose = "the best peer's" if runner.peer else "usable-pr-validator's"
-    results.ratio(what, sum(run.cost for run in ours), PUSHES_FACTOR[name], best, "", whose)
+    cost = sum(run.cost for run in ours)
+    if runner.peer:
+        best = min(sum(peer.cost for peer in peers if peer), 4 * VALIDATOR_COST[name])
+        results.ratio(what, cost, PUSHES_FACTOR[name], best, "", "the best peer's")
+    else:
+        results.targets.append([what, figure(cost), "needs pr-agent", ""])
     return results
 
 
@@ -170,7 +175,7 @@ def ten_findings(bench: Bench) -> Results:
     unique = [text for text in added if len(text) > 30 and sum(text in other for other in added) == 1]
     provider = Provider(flags=tuple(("secrets", text) for text in unique[:: len(unique) // 10][:10]))
     report = repo.folder / "report.json"
-    run = bench.repeated(lambda: bench.runner.ours(repo, f"--pr-json={report}", provider=provider, code=1))
+    run = bench.runner.ours(repo, f"--pr-json={report}", provider=provider, code=1)
     if (found := len(json.loads(report.read_bytes())["findings"])) != 10:
         raise BenchError(f"ten findings were planted, and {found} were reported")
     return _reported("medium: ten findings, each with its second look", run)
