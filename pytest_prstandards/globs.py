@@ -33,12 +33,13 @@ def literal(path: str) -> str:
 
 
 def _any_of(patterns: list[str]) -> Callable[[str], bool]:
+    spellings = (spelling for pattern in patterns for spelling in _spellings(pattern))
     try:
-        spellings = [spelling for pattern in patterns for spelling in _spellings(pattern)]
-        compiled = [glob.compile(spelling, flags=_FLAGS, limit=MAX_EXPANSIONS).match for spelling in spellings]
+        parts = [part for text in spellings for part in glob.translate(text, flags=_FLAGS, limit=MAX_EXPANSIONS)[0]]
     except PatternLimitException:
         raise SetupError(f"a glob expands to more than {MAX_EXPANSIONS} patterns: use fewer braces") from None
-    return lambda path: any(match(path) for match in compiled)
+    match = re.compile("|".join(parts) or "(?!)").fullmatch
+    return lambda path: match(path) is not None
 
 
 def _spellings(pattern: str) -> Iterator[str]:

@@ -92,4 +92,4 @@ def documented_row(name):
 
 def test_the_manual_lists_every_setting_as_the_code_declares_it():
     page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
-    assert re.findall(r"(?m)^\| `[a-z-]+`(?: †)? \|.*", page) == list(map(documented_row, SPECS))
+    assert re.findall(r"(?m)^\| `[a-z][a-z-]*`(?: †)? \|.*", page) == list(map(documented_row, SPECS))

@@ -12,6 +12,9 @@ import pytest
 
 from .summary import SEALED
 
+# They have nothing to do here, yet cost time for each item or at the end.
+_IDLE_PLUGINS = ("debugging", "doctest", "legacypath", "threadexception", "unittest", "unraisableexception")
+
 
 class _Sealed:
     __name__ = SEALED
@@ -38,4 +41,5 @@ def run(arguments: list[str]) -> int:
     state /= hashlib.sha256(os.fsencode(here)).hexdigest()[:16]
     options = [f"--config-file={os.devnull}", f"--rootdir={here}", "-o", f"cache_dir={state}"]
     options += ["--noconftest", "--assert=plain", "-p", "pytest_prstandards.plugin", "-p", "xdist.plugin"]
+    options += ["--capture=sys", *(f"-pno:{name}" for name in _IDLE_PLUGINS)]
     return int(pytest.main([*options, "--pr-standards", *arguments], plugins=[_Sealed()]))
