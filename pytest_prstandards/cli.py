@@ -24,7 +24,7 @@ def main() -> int:
     from importlib import import_module
 
     from .domain import SetupError
-    from .text import for_log
+    from .text import did_you_mean, for_log
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -37,6 +37,8 @@ def main() -> int:
         if arguments == ["--version"]:
             print("pr-standards", import_module("importlib.metadata").version("pytest-prstandards"))
             return 0
+        if arguments and arguments[0].isalpha() and not os.path.lexists(arguments[0]):
+            raise SetupError(f"{arguments[0]!r} is no command, file or folder.{did_you_mean(arguments[0], COMMANDS)}")
         from .runner import sealed
 
         return sealed.run(arguments)

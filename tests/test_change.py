@@ -186,3 +186,12 @@ def test_in_ci_pr_base_moves_only_the_diff(upstream):
     upstream.git("tag", "v1", "pr~1")  # where the standard was a suggestion
     assert upstream.judge("--pr-base=v1", env=github(upstream)).code == 1
     assert upstream.judge("--pr-base=v1", "--pr-head=pr").code == 0
+
+
+@pytest.mark.parametrize("named", ["pr", "origin/pr", "merge"])
+def test_in_ci_the_head_branch_and_the_merge_commit_mean_the_pull_requests_head(upstream, named):
+    head = upstream.git("rev-parse", "pr")
+    upstream.git("branch", "--force", "pr", "main")  # as when a fork's branch has the name of one of ours
+    assert upstream.judge(f"--pr-head={named}", env=github(upstream)).report["head"] == head
+    other = upstream.judge("--pr-head=main", env=github(upstream))
+    assert (other.code, "remove it" in other.output) == (4, True)

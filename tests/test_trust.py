@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from .harness import NO_EVAL, NO_PRINT
+from .stand_ins.github import GitHub
+from .stand_ins.usable import TOKEN, WORKSPACE, FakeUsable
 
 BASE = {".standards/no-print.md": NO_PRINT}
 BAD = {"a.py": "print(1)\n"}
@@ -121,3 +123,21 @@ def test_default_excludes_bind_neither_patterns_nor_a_standard_that_names_the_fi
     judged = {pair for pair, outcome in repo.check().outcomes.items() if outcome != "skipped"}
     named = {("gen", "gen/a.js"), ("all", "uv.lock"), ("all", "vendor/ours.js")}
     assert judged == named | {("no-print", path) for path in paths}
+
+
+@pytest.mark.parametrize("base", [{"AGENTS.md": "Never print.\n"}, {"pr-standards.toml": "discover = false\n"}])
+def test_a_workspace_that_gives_nothing_does_not_let_the_change_choose_its_standards(repo, base):
+    repo.pull_request(base, {".standards/lax.md": "---\npatterns: [zzzz]\n---\nNo.\n", **BAD})
+    with FakeUsable() as usable:
+        options = (f"--pr-usable-url={usable.url}", f"--pr-workspace={WORKSPACE}")
+        run = repo.check(*options, "--pr-model=none", env={"USABLE_API_TOKEN": TOKEN})
+    assert "judged by its own" not in run.output
+    assert run.code != 0
+
+
+def test_a_run_that_cannot_start_says_so_in_the_status(repo):
+    head = repo.pull_request(BASE, BAD)
+    with GitHub(repo) as github:
+        repo.env |= github.environment(repo.git("rev-parse", "main"), head)
+        assert (repo.judge("--pr-use=nope", "-k", "print").code, github.state(head)) == (4, None)
+        assert (repo.judge("--pr-use=nope").code, github.state(head)) == (4, "error")

@@ -67,6 +67,11 @@ class History:
                 break
         return self._give_up("this shallow clone lacks the commit where the change starts")
 
+    def parents(self, commit: str) -> list[str]:
+        """Also where a shallow clone lacks them."""
+        header = self._repository.line("cat-file", "commit", commit).partition("\n\n")[0]
+        return re.findall(r"(?m)^parent (\w+)$", header)
+
     def repository_name(self) -> str:
         """As "owner/name" where the remote is on a forge."""
         hosted = re.fullmatch(r"(?:(?:https?|ssh)://[^/]+/|[^/@]+@[^/:]+:)(.+)", self._remote_url)

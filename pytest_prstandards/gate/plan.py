@@ -14,6 +14,7 @@ from ..domain import Change, Check, Library, PullRequest, SetupError, Verdict
 from ..http import Http, HttpError
 from ..review.lookups import Lookups
 from ..review.work import Subject
+from ..settings import Settings
 from . import checks, configuration
 from .project import Project
 
@@ -41,10 +42,10 @@ async def make_plan(project: Project, chosen: settings_file.Values, http: Http, 
     finally:
         change, head = await reading
     notices: tuple[str, ...] = ()
-    if project.target and _is_empty(library, project.trusted) and not project.settings_problem:
+    if project.target and not project.settings_problem and _has_none(library, project):
         adopted = standards.load_local(head, project.settings)
         library = replace(library, standards=adopted.standards, context=adopted.context, broken={})
-        _refuse(adopted.broken if not adopted.standards else {}, project)
+        _refuse({} if adopted.standards else adopted.broken, replace(project, target=None))
         notices = (_ADOPTED,)
 
     broken = {**library.broken, **configuration.waiver_problems(project.trusted)}
@@ -85,7 +86,7 @@ async def usable_library(project: Project, http: Http) -> Library:
     library = await load_library(project, http)
     _refuse(library.broken, project)
     if unread := next((reading.error for reading in library.readings if reading.error), None):
-        raise SetupError(unread)
+        raise SetupError(_HIDDEN if project.settings.concealed else unread)
     if not library.standards:
         raise SetupError(NO_STANDARDS)
     return library
@@ -103,8 +104,13 @@ def _read_change(project: Project, outputs: Sequence[Path]) -> tuple[Change, Git
     return replace(change, files=tuple(files)), head
 
 
-def _is_empty(library: Library, tree: GitTree) -> bool:
-    return not (library.standards or library.readings or any(map(tree.resolve, library.broken)))
+def _has_none(library: Library, project: Project) -> bool:
+    """Whether the base has no standards at all. A search that finds nothing today does not show that."""
+    base, settings = project.trusted, project.settings
+    if library.standards or library.readings or any(map(base.resolve, library.broken)):
+        return False
+    rule_files = standards.load_local(base, Settings(rule_files=settings.rule_files)).standards
+    return not (rule_files or (settings.workspace and settings_file.files_in(base)))
 
 
 def _refuse(broken: Mapping[str, str], project: Project) -> None:
@@ -113,8 +119,8 @@ def _refuse(broken: Mapping[str, str], project: Project) -> None:
     if project.settings.concealed and not project.settings_problem:
         raise SetupError(_HIDDEN)
     lines = list(dict.fromkeys(why if path in why else f"{path}: {why}" for path, why in broken.items()))
-    if project.target and any(map(project.trusted.resolve, broken)):
-        lines.append("That is how it stands on the base. A pull request that only repairs it can pass.")
+    if project.target:
+        lines.append("It is read from the base. Repair it there first: a pull request that does nothing else can pass.")
     raise SetupError("\n".join(lines))
 
 

@@ -36,15 +36,26 @@ class Project:
     def commits(self) -> tuple[str, str | None]:
         """The merge base, and the head: None for the working tree."""
         history, settings = self.history, self.settings
-        if settings.head:
-            head: str | None = history.find(settings.head)
-        else:
-            head = history.head_of(self.pull, self.ci.pull_ref) if self.pull and self.ci else None
+        head = self._head()
         if settings.base and (self.pull or not self.target):
             base = history.find(settings.base)
         else:
             base = self.target or history.default_branch()
         return history.merge_base(base, head or history.find("HEAD")), head
+
+    def _head(self) -> str | None:
+        named, pull = self.settings.head, self.pull
+        if not (pull and self.ci):
+            return self.history.find(named) if named else None
+        # A fork's branch can have the name of one of ours, and the merge commit numbers lines differently.
+        if not named or named.removeprefix("origin/") == pull.head_branch:
+            return self.history.head_of(pull, self.ci.pull_ref)
+        commit = self.history.find(named)
+        if pull.head_sha in self.history.parents(commit)[1:]:
+            return self.history.head_of(pull, self.ci.pull_ref)
+        if commit == self.target and commit != pull.head_sha:
+            raise SetupError("--pr-head names the target branch, so this pull request would not be judged: remove it")
+        return commit
 
 
 def connection(chosen: settings_file.Values) -> Http:

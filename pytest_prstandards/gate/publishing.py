@@ -5,15 +5,17 @@ from __future__ import annotations
 import asyncio
 import json
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from .. import forges
 from ..domain import Report, SetupError
-from ..http import Http
+from ..http import Http, HttpError
 from ..report import FORMATS, comment
 from ..secrets import scrub
 from ..settings import Settings, flag
+from .project import Project
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,16 @@ async def post(ci: forges.CI | None, forge: forges.Forge | None, report: Report,
     if forge:
         return await forges.publish(forge, report, settings)
     return [advice] if settings.comment != "none" and (advice := forges.token_advice(ci)) else []
+
+
+async def post_refusal(project: Project) -> None:
+    """Without a status, a run that could not start would leave the pull request waiting under an old green."""
+    if project.forge and project.pull and project.pull.head_sha:
+        context = forges.status_context(project.settings)
+        with suppress(HttpError):
+            await project.forge.set_status(
+                project.pull.head_sha, context, "error", "Could not start: see the job's log"
+            )
 
 
 def publish_deferred(path: str) -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import settings_file
-from ..domain import Check, Report, Result, Standard, Verdict, Walkthrough
+from ..domain import Check, Report, Result, SetupError, Standard, Verdict, Walkthrough
 from ..http import Http
 from ..report import FORMATS
 from ..report.places import path_in_url
@@ -20,6 +20,7 @@ from .judging import Judging, cache_folder
 from .outcomes import result_of, status_of
 from .plan import Plan, make_plan, usable_library
 from .project import Project, connection, open_project
+from .publishing import post_refusal
 
 
 class Run:
@@ -34,7 +35,10 @@ class Run:
         self.standards = {standard.id: self._linked(standard) for standard in plan.subject.library.standards}
 
     @classmethod
-    async def open(cls, chosen: settings_file.Values, other_outputs: Sequence[Path], examples: bool) -> Run:
+    async def open(
+        cls, chosen: settings_file.Values, other_outputs: Sequence[Path], *, examples: bool, whole: bool
+    ) -> Run:
+        """`whole` says that every check is wanted, so that the run may speak for the pull request."""
         http = connection(chosen)
         project = await open_project(chosen, http)
         try:
@@ -46,7 +50,9 @@ class Run:
             outputs = [*other_outputs, cache_folder(project.settings.cache_dir), *(Path(n) for n in named if n)]
             plan = await make_plan(project, chosen, http, [path.resolve() for path in outputs])
             return cls(project, http, plan, examples)
-        except BaseException:
+        except BaseException as error:
+            if whole and isinstance(error, SetupError):
+                await post_refusal(project)
             project.repository.close()
             await http.close()
             raise

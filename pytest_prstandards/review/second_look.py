@@ -85,7 +85,9 @@ class SecondLook:
         allowance = Allowance(self._settings.max_reads, self._settings.max_searches)
         for rounds_left in reversed(range(_ROUNDS)):
             closing = "" if rounds_left else prompt.NO_MORE_LOOKUPS
-            ruling = await self._ask(system, prompt.joined([*dict.fromkeys(shown), _claim_block(claim, claim.spot), closing]))
+            ruling = await self._ask(
+                system, prompt.joined([*dict.fromkeys(shown), _claim_block(claim, claim.spot), closing])
+            )
             if ruling is None or not ruling.lookups:
                 break
             for text, depends in (self._lookups.serve(lookup, allowance) for lookup in ruling.lookups):

@@ -29,6 +29,8 @@ class Controller:
     def __init__(self, config: pytest.Config, arguments: Arguments) -> None:
         self.entries: Sequence[Entry] = ()
         self._config, self._arguments = config, arguments
+        option = config.option
+        self._selects = bool(option.keyword or option.markexpr or arguments.node_ids or option.pr_examples)
         self._board = Board()
         self._results: dict[Check, Result] = {}  # as they arrive
         self._reached: dict[Check, Result] = {}  # as pytest reports them
@@ -48,7 +50,9 @@ class Controller:
         junit = [Path(path)] if (path := getattr(config.option, "xmlpath", None)) else []
         try:
             chosen = settings_file.given(config.option)
-            self._run = run = self._background.run(Run.open(chosen, junit, config.option.pr_examples))
+            whole = not (self._selects or config.option.collectonly or self._arguments.paths)
+            opening = Run.open(chosen, junit, examples=config.option.pr_examples, whole=whole)
+            self._run = run = self._background.run(opening)
             config.add_cleanup(lambda: self._background.run(run.close()))
             publishing.check_destinations(run.settings)
         except SetupError as error:
@@ -101,6 +105,9 @@ class Controller:
             complete = run.plan.subject.library.grounding != "incomplete"
             self._lines += [] if complete else ["Grounding is incomplete, so this list lacks checks."]
             session.exitstatus = self._exit_code(session, complete)
+            return
+        if run.examples and not run.plan.checks:
+            self._lines += run.plan.notices
             return
         stopped = len(self._reached) < len(run.plan.checks)
         if stopped or not self._judging:
@@ -160,10 +167,9 @@ class Controller:
         self._board.close(f"judging stopped{detail}")
 
     def _exit_code(self, session: pytest.Session, sound: bool) -> int:
-        codes, option = pytest.ExitCode, self._config.option
+        codes = pytest.ExitCode
         if session.exitstatus not in (codes.OK, codes.NO_TESTS_COLLECTED):
             return session.exitstatus
         if not sound:
             return codes.TESTS_FAILED
-        selecting = option.keyword or option.markexpr or self._arguments.node_ids or option.pr_examples
-        return session.exitstatus if selecting or self._run.plan.checks else codes.OK
+        return session.exitstatus if self._selects or self._run.plan.checks else codes.OK
