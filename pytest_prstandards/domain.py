@@ -183,6 +183,7 @@ class Check:
     note: str = ""  # context that a maintainer gave for it
     salt: str = ""  # a new value asks the model afresh
     content_id: str = ""  # the file's blob, or the head commit for the whole change
+    unread: tuple[str, ...] = ()  # the unreadable files for which a check of the whole change is settled as an error
 
     @property
     def key(self) -> str:

@@ -195,6 +195,9 @@ class Settings:
     approvers: tuple[str, ...] = _setting((), words, "LOGINS",
         "Who may give commands, besides those whom the forge reports as having write access.")
     allow_forks: bool = _setting(False, switch, None, "Let `pr-standards respond` judge pull requests from forks.")
+
+    # Stands for the flags and variables that decide the verdict or who sees it; "" if there are none.
+    setup: str = ""
 # fmt: on
 
     @property

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import hashlib
 import os
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from . import globs
@@ -18,6 +19,11 @@ from .text import did_you_mean, one_line
 OWN_FILE, PYPROJECT = "pr-standards.toml", "pyproject.toml"
 Values = dict[str, Any]
 _TABLES: dict[str, type[Adjustment | McpServer]] = {"standard": Adjustment, "mcp": McpServer}
+_DECISIVE = (
+    *("base", "exclude", "use", "rule_files", "follow_links", "fail_on", "visibility"),
+    *("fragments", "workspace", "fragment_tags", "fragment_type", "discover", "usable_url", "usable_mcp_url"),
+    *("prompt_file", "prompt_fragment", "context", "allow_web_fetch"),
+)
 _OUR_TABLE = re.compile(r"""(?im)^[\s\[]*(tool\s*\.\s*)?["']?pr[-_]standards["']?\s*[\].=]""")
 
 
@@ -40,11 +46,20 @@ def load(tree: Tree, chosen: Values) -> Settings:
         if stage not in stages:
             raise SetupError(f"the settings have no [stage.{stage}]: add it.{did_you_mean(stage, stages)}")
         pinned |= {"comment_title": f"Standards: {stage}"} | stages[stage]
+    unaided = _decisive(Settings(**pinned))
     # An endpoint and a key belong to their model: another provider's key must not be sent there.
     for model in ("model", "fallback_model"):
         if model in chosen and model in pinned and chosen[model].split("/")[0] != pinned[model].split("/")[0]:
             pinned = {name: value for name, value in pinned.items() if not name.startswith(f"{model}_")}
-    return Settings(**pinned | chosen)
+    settings = Settings(**pinned | chosen)
+    changed = [(name, value) for name, value in _decisive(settings).items() if value != unaided[name]]
+    return replace(settings, setup=hashlib.sha256(ascii(changed).encode()).hexdigest()[:8] if changed else "")
+
+
+def _decisive(settings: Settings) -> Values:
+    values = {name: getattr(settings, name) for name in _DECISIVE}
+    values |= {name: (getattr(settings, name) or "").lower() == "none" for name in ("model", "comment")}
+    return {name: sorted(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
 
 def files_in(tree: Tree) -> list[str]:
