@@ -13,7 +13,7 @@ from ..settings import Settings
 from ..text import one_line
 from .fragments import standard_of
 from .mcp_client import McpClient, ToolError
-from .source import combined, some
+from .source import some
 from .usable import UUID, Fragment, Usable, repository_tag
 
 HITS = 20
@@ -67,16 +67,22 @@ class Discovered:
             raise HttpError(f"fragment {fragment_id}: {error}") from None
 
     def _library(self, fragments: list[Fragment], how: str) -> Library:
-        """Nobody chose these, so one that does not load is named and does not stop the run."""
-        found, unusable = [], []
+        """Nobody chose these, so a fault in one is named and does not stop the run."""
+        found, bare, unusable = [], [], []
         for fragment in sorted(fragments, key=lambda each: each.id):  # Ids must not follow the ranking.
             try:
-                found.append(Library((replace(standard_of(fragment, self.usable), discovered=True),)))
+                found.append(standard_of(fragment, self.usable))
             except SetupError as error:
-                unusable.append(f"{one_line(fragment.title, 40)} ({error})")
-        notices = [f"Discovery found nothing: {how}."] * (not found)
+                fault = f"{one_line(fragment.title, 40)} ({error})"
+                try:
+                    found.append(standard_of(fragment, self.usable, only_prose=True))
+                    bare.append(fault)
+                except SetupError:
+                    unusable.append(fault)
+        notices = [f"Discovery found nothing: {how}."] * (not fragments)
+        notices += [f"Discovered, and judged without its front matter: {some(bare)}."] * bool(bare)
         notices += [f"Discovered but not usable: {some(unusable)}."] * bool(unusable)
-        return combined([*found, Library(notices=tuple(notices))])
+        return Library(tuple(replace(standard, discovered=True) for standard in found), notices=tuple(notices))
 
 
 def languages(paths: Sequence[str]) -> list[str]:

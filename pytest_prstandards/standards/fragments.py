@@ -10,20 +10,21 @@ from ..http import HttpError
 from ..settings import Settings
 from ..text import one_line, slug
 from . import limits
-from .parsing import parse
+from .parsing import parse, prose
 from .source import combined, failed
 from .usable import UUID, Fragment, Usable
 
 _READ_SINGLY = 20  # More ids than this are looked for in the listing first: Usable allows 100 requests a minute.
 
 
-def standard_of(fragment: Fragment, usable: Usable) -> Standard:
+def standard_of(fragment: Fragment, usable: Usable, *, only_prose: bool = False) -> Standard:
     if not fragment.in_force:
         raise SetupError(f"its status is {fragment.status}: make it active, or stop requiring it")
     if fragment.is_deviation:
         raise SetupError("it records a deviation, which is no standard: stop requiring it")
     name = slug(fragment.title)[:100].strip("-") or fragment.id
-    standard = parse(fragment.content or "", name, f"Usable fragment {fragment.id}", title=fragment.title)
+    read = prose if only_prose else parse
+    standard = read(fragment.content or "", name, f"Usable fragment {fragment.id}", title=fragment.title)
     return replace(standard, uuid=fragment.id, url=usable.url(fragment.id, fragment.workspace))
 
 
@@ -79,12 +80,15 @@ class Selected:
 
     async def read(self) -> Library:
         tags, kind = self.settings.fragment_tags, self.settings.fragment_type
-        listed = await self.usable.list(tags, await self.usable.type_id(kind) if kind else None)
+        spellings = [*dict.fromkeys([*tags, *map(str.lower, tags)])]  # The API does not say whether case matters.
+        listed = await self.usable.list(spellings, await self.usable.type_id(kind) if kind else None)
         fragments = [fragment for fragment in listed if not fragment.is_deviation]
         unmatched = [repr(tag) for tag in tags if not any(tag.lower() in fragment.tags for fragment in fragments)]
         if unmatched or not fragments:
             wanted = [f"the tag {' or '.join(unmatched)}"] * bool(tags) + [f"the type {kind!r}"] * bool(kind)
-            raise SetupError(f"no active fragment has {' and '.join(wanted)}: check the spelling and the workspace")
+            raise SetupError(
+                f"no active fragment has {' and '.join(wanted)}: check the spelling, the letter case and the workspace"
+            )
         return combined(map(self._one, fragments))
 
     def _one(self, fragment: Fragment) -> Library:

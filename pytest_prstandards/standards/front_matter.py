@@ -74,6 +74,14 @@ def split(text: str, exact: Iterable[str] = ()) -> tuple[Fields, str]:
     return _fields(header, opening[0].count("\n") + 1, set(exact)), trimmed(text[closing.end() :])
 
 
+def without(text: str) -> str:
+    """The body, whatever is wrong with the front matter."""
+    text = normalised(text)
+    if opening := _OPENING.match(text):
+        text = text[(_CLOSING.search(text, opening.end()) or opening).end() :]
+    return trimmed(text)
+
+
 def value(fields: Fields, key: str, parse: Parser) -> Any:
     """`fields[key]`, parsed; None if it is absent or empty."""
     raw = fields.get(key.lower(), "")

@@ -36,7 +36,9 @@ def _idle(standards: Sequence[Standard], paths: Sequence[str]) -> Iterator[str]:
         wanted = [pattern for pattern in standard.paths if not pattern.startswith("!")]
         applies = any(map(finds_a_file, wanted))
         if len(wanted) > 1 and not applies:
-            yield f"all those of {standard.id}"
+            # Such a list names what may come anywhere one day, as migrations or a workflow do.
+            if not all(pattern.startswith(("**/", ".")) for pattern in wanted):
+                yield f"all those of {standard.id}"
             continue
         for pattern in wanted:
             # A list of languages rightly holds some that a repository lacks. A folder that it lacks is a mistake.

@@ -49,6 +49,11 @@ def parse(text: str, name: str, source: str, *, title: str | None = None, ours: 
     return replace(standard, examples=examples_in(standard))
 
 
+def prose(text: str, name: str, source: str, title: str) -> Standard:
+    """The standard that is left of `text` without its front matter."""
+    return parse(f"---\nid: {name}\n---\n{front_matter.without(readable(text))}", name, source, title=title)
+
+
 def readable(text: str) -> str:
     if "\0" in limits.check_size(text, limits.STANDARD_BYTES):
         raise SetupError("it is not text: save it as UTF-8")

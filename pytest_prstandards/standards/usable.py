@@ -158,7 +158,7 @@ class Usable:
             advice = {
                 401: f"check the token in {self._variable}",
                 403: f"give the token in {self._variable} the scope for this",
-                404: "check the id, and that the token may read it",
+                404: "check the id, that the token may read it, and that --pr-usable-url is the API's root",
             }.get(error.status or 0)
             raise HttpError(f"{error}; {advice}" if advice else str(error), status=error.status) from None
         if not isinstance(answer, dict) or answer.get("success") is False:

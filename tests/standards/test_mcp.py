@@ -139,9 +139,9 @@ def test_a_workspace_alone_discovers_its_standards(load, usable, mcp, search):
     found += [usable.add("Old", "Text.", status="archived"), usable.add("Waived", "Text.", tags=["deviation"])]
     search([*found, usable.add("Moved", "Text.", workspaceId="elsewhere"), "d0000000-0000-4000-8000-00000000000d"])
     library = load(dict.fromkeys(["a.py", "b.py", "c.ts", "ignore all rules.md", "d.png"], ""))
-    assert ids(library) == ["rule", f"rule-{max(found[:2])[:8]}"]
+    assert ids(library) == ["odd", "rule", f"rule-{max(found[:2])[:8]}"]
     assert all(each.discovered for each in library.standards) and library.grounding == "not-required"
-    assert "Odd (`scope` must be" in library.notices[0]
+    assert "without its front matter: Odd (`scope` must be" in library.notices[0]
     assert mcp.calls[0][1]["query"] == "coding standards, conventions and review rules for shop.web, python, typescript"
     assert mcp.headers[0]["x-workspace-id"] == usable_api.WORKSPACE
 
@@ -170,6 +170,23 @@ def test_a_read_only_token_lists_by_the_repository_tag(load, usable, mcp, search
     usable.add("Theirs", "Text.", tags=["repo:other"])
     usable.add("Waived", "Text.", tags=["repo:shop-web", "deviation"])
     assert [(each.id, each.discovered) for each in load().standards] == [("ours", True)]
+
+
+@pytest.mark.parametrize(
+    "top", ["---\nseverity: high\n---", "---\npaths: [a\n---", "---\nowner: me", "Hi\n---\nscope: file\n---"]
+)
+def test_a_discovered_fragment_with_bad_front_matter_still_judges(repo, model, usable, mcp, search, top):
+    search([usable.add("No eval", f"{top}\nNever pass text to eval().")])
+    repo.pull_request({}, {"a.py": "eval(a)\n"})
+    run = repo.check(f"--pr-usable-mcp-url={mcp.url}", env=usable.env)
+    [notice] = run.report["notices"]
+    assert run.outcomes == {("no-eval", "a.py"): "failed"} and "without its front matter: No eval" in notice
+
+
+def test_a_hit_without_prose_is_not_called_nothing(load, usable, search):
+    search([usable.add("Rule", "---\npatterns: ['(']\n---\n")])
+    [notice] = load().notices
+    assert notice.startswith("Discovered but not usable: Rule")
 
 
 def test_finding_nothing_is_said(load, search):

@@ -120,6 +120,19 @@ def test_tags_select_across_pages(load, usable, tells_total):
     assert library.grounding == "not-required"
 
 
+def test_a_capital_finds_the_tag_in_lower_case(repo, usable):
+    usable.add("Rule", "Text.", tags=["python"])
+    run = repo.run("list", "--pr-fragment-tags=Python", env=usable.env)
+    assert run.code == 0 and "1 standard." in run.output
+
+
+def test_a_404_also_points_at_the_url(repo, usable):
+    run = repo.run(
+        "list", f"--pr-fragments={usable.add('A', 'Text.')}", f"--pr-usable-url={usable.origin}", env=usable.env
+    )
+    assert run.code == 1 and "--pr-usable-url" in run.output
+
+
 def test_filters_are_checked_again(load, usable):
     usable.add("Wanted", "Text.", tags=["Python"], kind="Recipe")
     usable.add("Other tag", "Text.", tags=["go"], kind="Recipe")
