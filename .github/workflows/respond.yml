@@ -10,6 +10,9 @@ on:
       stage:
         description: The stage to judge again.
         type: string
+      comment-title:
+        description: The title that the pull request's job gives its comment, if that is not in the settings.
+        type: string
       runs-on:
         description: The runner's label.
         type: string
@@ -28,7 +31,9 @@ jobs:
     if: github.event.issue.pull_request && contains(github.event.comment.body, inputs.handle)
     runs-on: ${{ inputs.runs-on }}
     # A group keeps one waiting job, so without the login anyone could cancel a maintainer's command.
-    concurrency: standards-respond-${{ github.event.issue.number }}-${{ inputs.stage }}-${{ github.event.comment.user.login }}
+    concurrency: >-
+      standards-respond-${{ github.event.issue.number }}-${{ inputs.stage }}-${{ inputs.comment-title }}
+      ${{ github.event.comment.user.login }}
     steps:
       # The default branch. The pull request's head is fetched later, as git objects only.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -40,6 +45,8 @@ jobs:
           path: .pr-standards-action
           persist-credentials: false
       - uses: ./.pr-standards-action
+        with:
+          comment-title: ${{ inputs.comment-title }}
         env:
           PR_STANDARDS_STAGE: ${{ inputs.stage }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

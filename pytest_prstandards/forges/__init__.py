@@ -1,7 +1,7 @@
 """Forges and CI systems."""
 
 from .base import CI, Comment, Forge
-from .publishing import last_state, own_comments, publish, status_context
+from .publishing import is_same_gate, last_state, own_comments, publish, status_context
 from .registry import connect, token_advice
 from .systems import detect
 
@@ -11,6 +11,7 @@ __all__ = [
     "Forge",
     "connect",
     "detect",
+    "is_same_gate",
     "last_state",
     "own_comments",
     "publish",

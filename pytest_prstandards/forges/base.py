@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 from ..domain import PullRequest, Side
 
+CONTEXT = "pr-standards"  # of the commit status; a stage or a title follows after a slash
 StatusState = Literal["success", "failure", "error"]
 
 
@@ -81,6 +82,9 @@ class Forge(Protocol):
         """Add these as one review, and count those that the forge could place. A retry adds none twice."""
 
     async def set_status(self, head: str, context: str, state: StatusState, description: str) -> None: ...
+
+    async def gates(self, head: str) -> dict[str, str]:
+        """The newest description of each of our statuses on this commit, by context. Empty where it cannot tell."""
 
     async def can_write(self, login: str) -> bool:
         """False also where the forge cannot tell."""

@@ -15,7 +15,7 @@ import httpx
 
 from ..domain import PullRequest
 from ..http import HttpError, retry_after
-from .base import CI, Comment, LineComment, StatusState
+from .base import CI, CONTEXT, Comment, LineComment, StatusState
 from .rest import RestForge, host_of
 
 SECONDARY_LIMIT_WAIT = 60
@@ -30,6 +30,14 @@ class _Job(NamedTuple):
     runner: str
     started: str  # All times are UTC in one format, so they compare as text.
     completed: str
+
+
+class _Status(NamedTuple):
+    posted: str
+    id: int
+    context: str
+    description: str
+    link: str
 
 
 class GitHub(RestForge):
@@ -169,11 +177,20 @@ class GitHub(RestForge):
         # Only a comment's job reruns, and only a pull request's job is rerun, so there can be no loop.
         if self.ci.comment_id is None:
             return False
-        runs, statuses = await asyncio.gather(self._failed_runs(head), self._statuses(head, context))
-        jobs = await asyncio.gather(*(self._failed_gate_jobs(run, statuses) for run in runs))
-        for found in filter(None, jobs):  # GitHub takes one rerun at a time in a run.
-            await self._send("POST", self._url(f"actions/jobs/{found[0]}/rerun"), "rerun", json={})
-        return any(jobs)
+        with self._unless(404):  # The run is gone, or the server has no Actions. A missing permission is a 403.
+            runs, statuses = await asyncio.gather(self._failed_runs(head), self._statuses(head))
+            ours = [status for status in statuses if status.context == context]
+            jobs = await asyncio.gather(*(self._failed_gate_jobs(run, ours) for run in runs))
+            for found in filter(None, jobs):  # GitHub takes one rerun at a time in a run.
+                await self._send("POST", self._url(f"actions/jobs/{found[0]}/rerun"), "rerun", json={})
+            return any(jobs)
+        return False
+
+    async def gates(self, head: str) -> dict[str, str]:
+        with self._unless(403, 404):
+            statuses = sorted(await self._statuses(head), key=lambda status: (status.id, status.posted))
+            return {each.context: each.description for each in statuses if each.context.partition("/")[0] == CONTEXT}
+        return {}
 
     async def _failed_runs(self, head: str) -> list[int]:
         def read(run: Any) -> int | None:
@@ -183,19 +200,13 @@ class GitHub(RestForge):
         runs = await self._list(self._url("actions/runs"), "rerun", read, "workflow_runs", head_sha=head)
         return [run for run in runs if run]
 
-    async def _statuses(self, head: str, context: str) -> list[tuple[str, str]]:
-        """The link and the time of each status that this gate has posted."""
+    async def _statuses(self, head: str) -> list[_Status]:
+        return await self._list(self._url(f"commits/{head}/statuses"), "status", _read_status)
 
-        def read(status: Any) -> tuple[str, str, str]:
-            return status["context"], status["target_url"] or "", status["created_at"]
-
-        statuses = await self._list(self._url(f"commits/{head}/statuses"), "status", read)
-        return [(link, posted) for name, link, posted in statuses if name == context]
-
-    async def _failed_gate_jobs(self, run: int, statuses: list[tuple[str, str]]) -> list[int]:
+    async def _failed_gate_jobs(self, run: int, statuses: list[_Status]) -> list[int]:
         """The gate's job is the one that was on the status's runner when the status was posted."""
         link = re.compile(rf"/actions/runs/{run}(?:#runner=(.*))?$")
-        posts = [(match[1], posted) for url, posted in statuses if (match := link.search(url))]
+        posts = [(match[1], status.posted) for status in statuses if (match := link.search(status.link))]
         jobs = await self._list(self._url(f"actions/runs/{run}/jobs"), "rerun", _read_job, "jobs") if posts else []
         for runner, posted in posts:
             there = [job for job in jobs if runner in (None, job.runner) and job.started <= posted <= job.completed]
@@ -233,6 +244,11 @@ def read_comment(comment: Any) -> Comment:
         edited=comment.get("updated_at") != comment.get("created_at"),
         by_bot=user.get("type") == "Bot" or user.get("id") == -2,  # The latter is Gitea's user for Actions.
     )
+
+
+def _read_status(status: Any) -> _Status:
+    texts = status["context"], status["description"] or "", status["target_url"] or ""
+    return _Status(status["created_at"], int(status["id"]), *texts)
 
 
 def _read_job(job: Any) -> _Job:

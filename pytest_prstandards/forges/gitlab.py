@@ -138,6 +138,9 @@ class GitLab(RestForge):
                 return await self._get(url, "access", lambda member: bool(member["access_level"] >= DEVELOPER))
         return False
 
+    async def gates(self, head: str) -> dict[str, str]:
+        return {}  # Only a comment's job asks, and a note starts none.
+
     async def rerun_failed_jobs(self, head: str, context: str) -> bool:
         return False
 

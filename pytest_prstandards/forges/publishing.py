@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections import defaultdict
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from ..domain import Finding, PullRequest, Report, Status
@@ -13,7 +14,7 @@ from ..report import comment, inline, state
 from ..report.headline import headline
 from ..settings import Settings
 from ..text import one_line, plural, slug
-from .base import Comment, Forge, LineComment, StatusState
+from .base import CONTEXT, Comment, Forge, LineComment, StatusState
 
 T = TypeVar("T")
 GRACE = 30  # seconds. A run that ends at its deadline must still replace an earlier green.
@@ -28,9 +29,9 @@ _REVIEW_SUMMARY = f"{state.PREFIX}:review -->\nNew findings. The main comment ha
 
 
 def status_context(settings: Settings) -> str:
-    title = settings.comment_title or ""
+    title = state.distinct_title(settings)
     name = settings.stage or slug(title) or title
-    return f"pr-standards/{one_line(name, 100)}" if name else "pr-standards"
+    return f"{CONTEXT}/{one_line(name, 100)}" if name else CONTEXT
 
 
 async def own_comments(forge: Forge, comments: Iterable[Comment]) -> list[Comment]:
@@ -41,6 +42,18 @@ async def own_comments(forge: Forge, comments: Iterable[Comment]) -> list[Commen
 async def last_state(forge: Forge, comments: Iterable[Comment], settings: Settings) -> state.State | None:
     last = await _last_report(forge, comments, settings)
     return state.parse(last.body) if last else None
+
+
+async def is_same_gate(forge: Forge, comments: Sequence[Comment], gates: Mapping[str, str], settings: Settings) -> bool:
+    """Whether a run with these settings would judge and report as the last one did. True if there was none."""
+    description = gates.get(status_context(settings))
+    if settings.comment == "none" and description is not None:
+        return "".join(re.findall(r" \[(\w+)\]$", description)) == settings.setup
+    if last := await last_state(forge, comments, settings):
+        return last.setup == settings.setup
+    return not (
+        gates or await _by_us(forge, [each for each in comments if each.body.startswith(state.REPORT_PREFIXES)])
+    )
 
 
 async def _last_report(forge: Forge, comments: Iterable[Comment], settings: Settings) -> Comment | None:
@@ -102,8 +115,9 @@ async def _listed(forge: Forge, listing: Awaitable[list[Comment]], is_current: A
 
 
 async def _comment(forge: Forge, report: Report, settings: Settings, is_current: Awaitable[None]) -> str:
-    last = await _last_report(forge, await _listed(forge, forge.comments(), is_current), settings)
-    body = comment.render(report, settings, state.parse(last.body) if last else None)
+    comments = await _listed(forge, forge.comments(), is_current)
+    last, newest = await _last_report(forge, comments, settings), max((each.id for each in comments), default=0)
+    body = comment.render(report, settings, state.parse(last.body) if last else None, newest)
     if last and settings.comment == "update":
         try:
             await forge.edit(last, body)
@@ -154,5 +168,7 @@ async def _status(forge: Forge, head: str, report: Report, settings: Settings) -
     context, outcome, description = status_context(settings), _STATES[report.status], headline(report)
     if report.status == "partial":
         description = one_line(description.replace(":", ", patterns only (--pr-model none):", 1), 140)
+    if settings.comment == "none" and settings.setup:  # No comment holds it for `is_same_gate`.
+        description = f"{one_line(description, 125)} [{settings.setup}]"
     await forge.set_status(head, context, outcome, description)
     return f"Set the commit status {context} to {outcome}"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import accumulate, takewhile
 
 from ..domain import Finding, Report, Severity
 from ..settings import Settings
 from ..text import one_line, plural, printable
-from . import inert, phrases, sections
+from . import inert, phrases, sections, way_out
 from .headline import headline, title
 from .places import Places, where
 from .progress import Progress, compare
@@ -25,20 +26,23 @@ _ICONS = {"passed": "✅", "failed": "❌", "incomplete": "⚠️", "partial": "
 _HEADINGS = {Severity.CRITICAL: "Critical", Severity.IMPORTANT: "Important", Severity.SUGGESTION: "Suggestions"}
 
 
-def render(report: Report, settings: Settings, previous: State | None = None) -> str:
+def render(report: Report, settings: Settings, previous: State | None = None, newest_comment: int | None = None) -> str:
+    """`newest_comment` is an id, or 0 in an empty thread. Without it, the text is for no pull request's thread."""
     progress = compare(report, previous)
+    after = previous.after if previous and previous.head == report.change.head else newest_comment or 0
+    commands = "" if newest_comment is None else way_out.section(report, settings)
     top = [
-        f"{marker(settings)}\n{embed(progress.state)}",
+        f"{marker(settings)}\n{embed(replace(progress.state, setup=settings.setup, after=after))}",
         f"## {_ICONS[report.status]} {inert.text(title(settings), phrases.NAME)}",
         f"**{headline(report)}.**",
     ]
     if report.concealed:
-        return _joined([*top, *sections.concealed(report)])
+        return _joined([*top, *sections.concealed(report), commands])
     top += [sections.notices(report), sections.since(previous, progress), sections.failures(report)]
     visible, hidden = shown(report, settings)
     entries = _Entries(report, progress)
     for tight in (False, True):  # The background gives way before any finding does.
-        bottom = [_hidden(hidden), *sections.after_findings(report, progress, tight), _notice(settings)]
+        bottom = [_hidden(hidden), commands, *sections.after_findings(report, progress, tight), _notice(settings)]
         room = LIMIT - _RESERVE - sections.size(_joined(top + bottom))
         findings, folded = _findings(visible, entries, room)
         if room >= 0 and not folded:

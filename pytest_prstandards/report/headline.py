@@ -11,7 +11,7 @@ _STATUS_LIMIT = 140  # GitHub refuses a longer description of a commit status.
 
 def title(settings: Settings) -> str:
     name = settings.comment_title or "PR standards"
-    return f"{name} ({settings.stage})" if settings.stage else name
+    return f"{name} ({settings.stage})" if settings.stage and not name.endswith(f": {settings.stage}") else name
 
 
 def headline(report: Report) -> str:

@@ -16,7 +16,8 @@ from ..settings import Settings
 from ..text import slug
 from .places import Places
 
-PREFIX = "<!-- pr-standards"
+PREFIX, OLD_PREFIX = "<!-- pr-standards", "<!-- usable-pr-validator:"
+REPORT_PREFIXES = (f"{PREFIX}:report", OLD_PREFIX)
 _STATE = re.compile(rf"{PREFIX}:report[^\n]*\n{PREFIX}:state:1 ([A-Za-z0-9+/=]+) -->")
 _MOST_ENCODED, _MOST_DECODED, _MOST_ENTRIES = 15_000, 1_000_000, 1024
 _OLD_DEFAULT_TITLE = "Automated Standards Validation"
@@ -35,10 +36,18 @@ class State:
     failing: frozenset[str] = frozenset()  # `Result.key` of the checks that failed
     findings: tuple[Seen, ...] = ()
     complete: bool = True  # False where not every finding is listed
+    setup: str = ""  # `Settings.setup` of the run
+    after: int = 0  # the id of the newest comment when this head was first reported on
+
+
+def distinct_title(settings: Settings) -> str:
+    """The title that sets this gate apart from the plain one, or ""."""
+    title = settings.comment_title or ""
+    return "" if title.lower() == _OLD_DEFAULT_TITLE.lower() else title
 
 
 def marker(settings: Settings) -> str:
-    names = [(name or "").lower() for name in (settings.stage, settings.comment_title)]
+    names = [(name or "").lower() for name in (settings.stage, distinct_title(settings))]
     if not any(names):
         return f"{PREFIX}:report -->"
     return f"{PREFIX}:report:{slug(' '.join(names))[:40]}:{_digest(names)[:8]} -->"
@@ -51,7 +60,7 @@ def is_report(body: str, settings: Settings) -> bool:
     if settings.stage and not settings.comment_title:
         return False
     old_title = (settings.comment_title or _OLD_DEFAULT_TITLE).encode(errors="replace")[:200].lower()
-    return body.startswith(f"<!-- usable-pr-validator:{re.sub(rb'[^a-z0-9]+', b'-', old_title).decode()} -->")
+    return body.startswith(f"{OLD_PREFIX}{re.sub(rb'[^a-z0-9]+', b'-', old_title).decode()} -->")
 
 
 def embed(state: State) -> str:
@@ -59,7 +68,8 @@ def embed(state: State) -> str:
     most = _MOST_ENTRIES
     while True:
         complete = state.complete and len(state.findings) <= most
-        data = json.dumps([state.head, sorted(state.failing)[:most], state.findings[:most], complete]).encode()
+        lists = sorted(state.failing)[:most], state.findings[:most]
+        data = json.dumps([state.head, *lists, complete, state.setup, state.after]).encode()
         encoded = base64.b64encode(zlib.compress(data)).decode()
         if len(encoded) <= _MOST_ENCODED and len(data) <= _MOST_DECODED:
             return f"{PREFIX}:state:1 {encoded} -->"
@@ -72,10 +82,11 @@ def parse(body: str) -> State | None:
         return None
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(match[1]), _MOST_DECODED)
-        head, failing, findings, complete = json.loads(data)
+        head, failing, findings, complete, setup, after = json.loads(data)
         seen = tuple(Seen(*map(str, entry)) for entry in findings)
-        return State(str(head) if head else None, frozenset(map(str, failing)), seen, bool(complete))
-    except (ValueError, TypeError, RecursionError, zlib.error):
+        keys = frozenset(map(str, failing))
+        return State(str(head) if head else None, keys, seen, bool(complete), str(setup), int(after))
+    except (ValueError, TypeError, OverflowError, RecursionError, zlib.error):
         return None
 
 

@@ -36,7 +36,7 @@ class Clerk:
 
     async def _handle(self, order: Order) -> list[Said]:
         settings = self.ledger.settings
-        earlier = self.thread.record_of(order, settings)
+        earlier = self.thread.record_of(order.comment, settings)
         is_due = self.replies and not earlier and settings.comment != "none"
         record, lines = (earlier, []) if earlier else await self._first_sight(order, is_due)
         commands = order.commands or plain.commands_of(record.mapped, order.words, self.ledger.checks)
@@ -56,7 +56,10 @@ class Clerk:
 
     async def _first_sight(self, order: Order, is_due: bool) -> tuple[Record, list[Said]]:
         report = self.thread.report
-        seen_head = report.head if report and report.head == self.ledger.head else None
+        # Its first reply may have been deleted, and it must not bind to a head that its author never saw.
+        seen_head = (
+            report.head if report and report.head == self.ledger.head and order.comment.id > report.after else ""
+        )
         record = Record(seen_head or "", report.failing if report else frozenset())
         if is_due:
             with suppress(HttpError):  # The reply needs the same permission, and names it.

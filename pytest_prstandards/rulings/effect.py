@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..domain import CONFIG, GROUNDING, WHOLE_CHANGE, Check, Finding, Override, Result
-from .waiver import Waiver, reaches
+from ..text import one_line
+from .waiver import Waiver, is_under, reaches
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Recheck:
     override: Override
 
     def is_for(self, check: Check) -> bool:
-        return check.standard.id == self.standard if self.standard else check.key in self.failing
+        return is_under(check.standard.id, self.standard) if self.standard else check.key in self.failing
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Rulings:
 
     def adjust(self, check: Check) -> Check:
         """`check` as it is to be judged."""
+        if check.unread and self._unread_acceptances(check):
+            check = replace(check, settled=None)
         if not (self.contexts or self.rechecks):
             return check
         note = "\n\n".join(context.reason for context in self._contexts(check))
@@ -40,6 +43,9 @@ class Rulings:
 
     def apply(self, check: Check, result: Result) -> Result:
         """`result` after waivers and acceptances."""
+        if result.outcome == "passed" and check.unread and (accepted := self._unread_acceptances(check)):
+            reason = f"{_accepted(accepted[0])} ({one_line(', '.join(check.unread), 300)}; the rest passed)"
+            return replace(result, outcome="skipped", reason=reason)
         if result.outcome not in ("failed", "error") or check.standard.id in (GROUNDING, CONFIG):
             return result
         waivers = [self._waiver(check, finding) if finding.blocking else None for finding in result.findings]
@@ -52,7 +58,7 @@ class Rulings:
             return result
         if result.outcome == "failed" and (waiver := next(filter(None, waivers), None)):
             return replace(result, outcome="waived", reason=f"waived by {waiver.approver}: {waiver.reason}")
-        if result.outcome == "error" and (acceptance := self._acceptance(check)):
+        if result.outcome == "error" and (acceptance := self._acceptance(check.path)):
             return replace(result, outcome="skipped", reason=f"{_accepted(acceptance)} ({result.reason})")
         return result
 
@@ -73,9 +79,10 @@ class Rulings:
             if finding.waived and (waiver := self._waiver(check, finding)):
                 facts = (waiver.paths, waiver.reason, waiver.approver, waiver.pull_request, waiver.lasts)
                 yield Override("waiver", check.standard.id, *facts, self.records.get(waiver.key))
-        acceptance = self._acceptance(check) if result.outcome == "skipped" else None
+        acceptance = self._acceptance(check.path) if result.outcome == "skipped" else None
         if acceptance and (result.reason or "").startswith(_accepted(acceptance)):
             yield acceptance
+        yield from self._unread_acceptances(check)
 
     def _second_thoughts(self, check: Check) -> list[Override]:
         """Why a check that passes may have failed before."""
@@ -87,8 +94,13 @@ class Rulings:
         ours = (waiver for waiver in reversed(self.waivers) if waiver.is_for(check.standard))
         return next((waiver for waiver in ours if any(reaches(waiver.paths, path) for path in places)), None)
 
-    def _acceptance(self, check: Check) -> Override | None:
-        return next((acceptance for acceptance in self.acceptances if reaches(acceptance.paths, check.path)), None)
+    def _acceptance(self, path: str) -> Override | None:
+        return next((acceptance for acceptance in self.acceptances if reaches(acceptance.paths, path)), None)
+
+    def _unread_acceptances(self, check: Check) -> list[Override]:
+        """Those that let a check of the whole change go on without its unreadable files; none if one file lacks one."""
+        found = [self._acceptance(path) for path in check.unread]
+        return [*filter(None, found)] if all(found) else []
 
     def _contexts(self, check: Check) -> list[Override]:
         ours = (context for context in self.contexts if context.standard == check.standard.id)

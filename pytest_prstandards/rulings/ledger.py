@@ -14,10 +14,11 @@ from .effect import Recheck
 from .grammar import Command
 from .record import Record, digest
 from .reply import Said, said, usage
-from .waiver import Waiver, reaches
+from .waiver import Waiver, is_under, reaches
 from .waiver_file import WAIVER_FILE, entry
 
 Kind = Literal["accepted-unjudged", "context", "recheck"]
+_COVERS_NOTHING = "That covers no check so far. A glob counts from the root: `**/*.py` is every Python file."
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Ledger:
         if command.problem:
             template = f"`{command.verb}` changed nothing, as {command.problem}."
             return [said(template), usage(self.settings, command.verb)]
-        standard = next((each for each in self.standards if each.is_named(command.standard)), None)
+        standard = self._named(command.standard)
         if command.verb == "unwaive":
             return [*self._unwaive(command, standard, comment)]
         if command.standard and not standard:
@@ -56,9 +57,15 @@ class Ledger:
             return [said("Every standard is always judged, so the view stays as wide as it was.")]
         return [self._judge_again(command, standard, comment, record)]
 
+    def _named(self, name: str) -> Standard | None:
+        """For a document or a folder, a standard that has only its id."""
+        exact = (each for each in self.standards if each.is_named(name))
+        below = (each.id for each in self.standards if name and is_under(each.id, name))
+        return next(exact, None) or next((Standard(id[: len(name.rstrip("/"))], "", "", "") for id in below), None)
+
     def _waive(self, command: Command, standard: Standard, comment: Comment) -> Iterator[Said]:
         may_last = command.lasting and self._is_second_person(comment)
-        alike = sum(waiver.comment == comment.id and waiver.is_for(standard) for waiver in self.given)
+        alike = sum(waiver.comment == comment.id and waiver.standard == standard.id for waiver in self.given)
         place = (self.repository.lower(), self.pull.number, comment.id, standard.uuid or standard.id, alike)
         waiver = Waiver(
             standard.id,
@@ -71,6 +78,7 @@ class Ledger:
             comment=comment.id,
             key=f"deviation-{digest(*place, length=24)}",
             uuid=standard.uuid or "",
+            alone=command.plain,
         )
         self.given.append(waiver)
         self.waivers = [each for each in self.waivers if each.key != waiver.key] + [waiver]
@@ -79,8 +87,14 @@ class Ledger:
             return
         period = waiver.lasts if waiver.lasting else f"for {waiver.lasts}"
         names = standard.id, ", ".join(waiver.paths)
-        yield said(f"Waived {{}} on {{}}, {period}.", *names, key=waiver.key, took_effect=True)
-        yield from self._unmatched(command, standard)
+        checks = [check for check in self.checks if waiver.is_for(check.standard)]
+        below = " and the standards under it" * any(check.standard.id != standard.id for check in checks)
+        what = f"{{}}{below} on {{}}, {period}."
+        # The findings of a check of the whole change may be in any file.
+        if any(check.path == WHOLE_CHANGE or reaches(command.paths, check.path) for check in checks):
+            yield said(f"Waived {what}", *names, key=waiver.key, took_effect=True)
+        else:
+            yield said(f"Noted a waiver of {what} {_COVERS_NOTHING}", *names, key=waiver.key)
         if command.lasting and not may_last:
             yield said("To last beyond this pull request, it needs an approver who is known not to be the author.")
         if may_last and not waiver.lasting:
@@ -90,11 +104,12 @@ class Ledger:
     def _unwaive(self, command: Command, standard: Standard | None, comment: Comment) -> Iterator[Said]:
         def is_meant(name: str, paths: tuple[str, ...]) -> bool:
             covered = not command.paths or any(path in command.paths or reaches(command.paths, path) for path in paths)
-            return covered and (not command.standard or name.lower() == command.standard.lower())
+            return covered and (not command.standard or is_under(name, command.standard))
 
         def is_withdrawn(waiver: Waiver) -> bool:
             within_reach = self.is_from_here(waiver) or (bool(command.standard) and not command.plain)
-            name = command.standard if standard and waiver.is_for(standard) else waiver.standard
+            is_same = standard and (standard.is_named(waiver.standard) or standard.uuid == waiver.uuid)
+            name = command.standard if is_same else waiver.standard
             is_earlier = waiver.comment < comment.id or waiver in self.given
             return within_reach and is_earlier and is_meant(name, waiver.paths)
 
@@ -111,17 +126,29 @@ class Ledger:
             yield said("Withdrew the context or the acceptance of unjudged files that was given here.")
         elif not gone:
             yield said("No waiver matches, so nothing is withdrawn.")
+        for waiver in self._wider(command, standard) if standard and not command.plain else ():
+            globs = ",".join(f"`{path}`" if " " in path else path for path in waiver.paths)
+            ending = f"{self.settings.handle} unwaive {waiver.standard} {globs}"
+            template = "The wider waiver of {} on {} is not withdrawn. To end it, write {}."
+            yield said(template, waiver.standard, ", ".join(waiver.paths), ending)
+
+    def _wider(self, command: Command, standard: Standard) -> Iterator[Waiver]:
+        for waiver in self.waivers:
+            overlaps = not command.paths or any(reaches(waiver.paths, path) for path in command.paths)
+            if overlaps and waiver.is_for(standard) and not waiver.expired:
+                yield waiver
 
     def _accept(self, command: Command, comment: Comment, record: Record) -> Iterator[Said]:
         if not self._is_second_person(comment):
             yield said("Nothing is accepted: that needs an approver who is known not to be the pull request's author.")
         elif record.head != self.head:
-            yield said("Nothing is accepted: there was no report about the current head. Read it, then ask again.")
+            yield said("Nothing is accepted: there was no report about the current head yet. Read it, then ask again.")
         else:
             self.acceptances.append(self._override("accepted-unjudged", command, comment, "this commit"))
             paths = ", ".join(command.paths)
             yield said("Accepted {} where it cannot be judged, for this commit only.", paths, took_effect=True)
-            yield from self._unmatched(command, None)
+            if not any(reaches(command.paths, path) for check in self.checks for path in (check.path, *check.unread)):
+                yield said(_COVERS_NOTHING)
 
     def _judge_again(self, command: Command, standard: Standard | None, comment: Comment, record: Record) -> Said:
         name = standard.id if standard else ""
@@ -145,13 +172,6 @@ class Ledger:
         close = closest(name, self.standards)
         hint = " Did you mean {}?" if close else " `pr-standards list` shows the ids."
         return said(f"{where} no standard {{}}, so nothing changed.{hint}", name, close)
-
-    def _unmatched(self, command: Command, standard: Standard | None) -> Iterator[Said]:
-        paths = {check.path for check in self.checks if not standard or check.standard.id == standard.id}
-        if standard and WHOLE_CHANGE in paths:
-            return  # Its findings may be in any file.
-        if not any(reaches(command.paths, path) for path in paths):
-            yield said("That covers no check so far. A glob counts from the root: `**/*.py` is every Python file.")
 
 
 def closest(name: str, standards: Sequence[Standard]) -> str:

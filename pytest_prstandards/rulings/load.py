@@ -44,7 +44,7 @@ async def load_rulings(
     head = pull.head_sha if forge and forge.ci.queued else head
     in_file = _in_file(trusted, problems)
     problems += [] if settings.use else _misspelt(in_file, standards)
-    standing = [*in_file, *(waiver for waiver in deviations.waivers if waiver.lasting)]
+    standing = [*in_file, *(each for each in deviations.waivers if each.lasting and not deviations.is_revoked(each))]
     ledger = Ledger(settings, standards, checks, pull, repository, head, standing)
     if forge and thread.orders:
         is_current = pull.head_sha in ("", head) and not forge.ci.queued

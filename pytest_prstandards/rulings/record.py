@@ -26,7 +26,7 @@ class Mapped(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
-    head: str = ""  # the commit that the last report was about, if that was the head
+    head: str = ""  # the commit that the last report was about, if that was the head and reported before the comment
     failing: frozenset[str] = frozenset()  # from that report
     mapped: tuple[Mapped, ...] = ()
     fragments: Mapping[str, str] = field(default_factory=dict)  # key -> id

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..domain import WHOLE_CHANGE
-from ..report import inert
+from ..report import inert, way_out
 from ..settings import Settings
 from ..text import one_line
 from .grammar import USAGE
@@ -48,7 +46,7 @@ def usage(settings: Settings, *verbs: str) -> Said:
 def examples(failing: Mapping[str, Sequence[str]], settings: Settings) -> list[Said]:
     """The command that would waive each of the first failures."""
     lines = [
-        f"{settings.handle} waive {_typed(standard)} {','.join(map(_as_glob, paths[:_MOST_EXAMPLES]))} because <reason>"
+        f"{settings.handle} {way_out.waive(standard, paths[:_MOST_EXAMPLES])}"
         for standard, paths in list(failing.items())[:_MOST_EXAMPLES]
     ]
     return [said("To waive what fails now:", block="\n".join(lines))] if lines and not settings.concealed else []
@@ -65,12 +63,3 @@ def render(lines: Sequence[Said], to: str, settings: Settings, records: Mapping[
     if any(line.took_effect for line in lines):
         parts.append("The report and the commit status follow. If an earlier job still shows as failed, press Re-run.")
     return "\n\n".join(parts)
-
-
-def _typed(standard: str) -> str:
-    return f"`{standard}`" if re.search(r"[\s,]", standard) else standard
-
-
-def _as_glob(path: str) -> str:
-    """The pull request names its files, and a name must not add words or globs to a command that is copied."""
-    return path if path == WHOLE_CHANGE else re.sub(r"[^\w./@\[\]()+-]", "?", path)

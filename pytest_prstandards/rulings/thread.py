@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..domain import PullRequest
 from ..forges import Comment, Forge, last_state, own_comments
+from ..http import HttpError
 from ..report import state
 from ..settings import Settings
 from . import record
@@ -39,9 +40,9 @@ class Thread:
     pull: PullRequest | None = None  # as it is now; asked for only if there are orders
     notices: Sequence[str] = ()
 
-    def record_of(self, order: Order, settings: Settings) -> record.Record | None:
+    def record_of(self, comment: Comment, settings: Settings) -> record.Record | None:
         """None until it has a reply. An edited reply holds nothing, but nor does it earn the comment a new one."""
-        marker = record.marker(order.comment.id, settings)
+        marker = record.marker(comment.id, settings)
         replies = (reply for reply in self.replies if reply.body.startswith(marker))
         return next((record.Record() if reply.edited else record.parse(reply.body) for reply in replies), None)
 
@@ -49,13 +50,14 @@ class Thread:
 class Vetting:
     def __init__(self, forge: Forge, settings: Settings) -> None:
         self._forge, self._settings = forge, settings
+        self._failures: dict[str, HttpError] = {}
         self._may_approve = {login.removeprefix("@").lower(): True for login in settings.approvers}
 
     async def vet(self, comment: Comment) -> Order | Ignored:
         handle, body = self._settings.handle, comment.body
         if handle.lower() not in body.lower():
             return Ignored(f"it does not mention {handle}")
-        if comment.by_bot or body.startswith((state.PREFIX, "<!-- usable-pr-validator:")):
+        if comment.by_bot or body.startswith((state.PREFIX, state.OLD_PREFIX)):
             return Ignored("it is from a bot")
         if not await self._is_approver(comment.author):
             return Ignored(f"the forge reports no write access for {comment.author}, who is not in `approvers` either")
@@ -70,22 +72,43 @@ class Vetting:
         return Order(comment, words, tuple(parse(said, handle)))
 
     async def _is_approver(self, login: str) -> bool:
-        if login.lower() not in self._may_approve:
-            self._may_approve[login.lower()] = await self._forge.can_write(login)
-        return self._may_approve[login.lower()]
+        name = login.lower()
+        if name not in self._may_approve and name not in self._failures:
+            try:
+                self._may_approve[name] = await self._forge.can_write(login)
+            except HttpError as error:
+                self._failures[name] = error
+        if name in self._failures:
+            raise self._failures[name]
+        return self._may_approve[name]
 
 
 async def read_thread(forge: Forge, settings: Settings) -> Thread:
-    """Raises HttpError. Half a thread is no use: the missing half could withdraw what the other grants."""
+    """Raises HttpError. That includes a comment which cannot be vetted and could withdraw what others grant."""
     comments, vetting = await forge.comments(), Vetting(forge, settings)
-    vetted = [(comment, await vetting.vet(comment)) for comment in comments]
-    orders = [order for _, order in vetted if isinstance(order, Order)]
-    notices = [
-        f"A comment by {comment.author} does not count, as {ignored.why}: write a new one."
-        for comment, ignored in vetted
-        if isinstance(ignored, Ignored) and ignored.from_approver
-    ]
+    orders, notices = [], []
+    for comment in comments:
+        try:
+            verdict = await vetting.vet(comment)
+        except HttpError as error:
+            if _withdraws(comment, await own_comments(forge, comments), settings):
+                raise
+            notices.append(
+                f"A comment by {comment.author} does not count this time, as their access is unknown: {error}."
+            )
+            continue
+        if isinstance(verdict, Order):
+            orders.append(verdict)
+        elif verdict.from_approver:
+            notices.append(f"A comment by {comment.author} does not count, as {verdict.why}: write a new one.")
     if not orders:
         return Thread(notices=notices)
     replies, report = await own_comments(forge, comments), await last_state(forge, comments, settings)
     return Thread(orders, replies, report, await forge.pull_request(), notices)
+
+
+def _withdraws(comment: Comment, replies: Sequence[Comment], settings: Settings) -> bool:
+    """Whether it holds an `unwaive`, or plain words that were taken for one."""
+    commands = parse(paragraphs(comment.body[:LONGEST_COMMENT]), settings.handle)
+    answered = Thread(replies=replies).record_of(comment, settings) or record.Record()
+    return "unwaive" in {each.verb for each in commands} | {each.verb for each in answered.mapped}

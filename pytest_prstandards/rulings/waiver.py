@@ -20,6 +20,11 @@ def reaches(paths: tuple[str, ...], path: str) -> bool:
     return paths in (("**",), (WHOLE_CHANGE,)) if path == WHOLE_CHANGE else _matcher(paths)(path)
 
 
+def is_under(identifier: str, name: str) -> bool:
+    """As in the settings, an id also names all below it: the sections of a document, or the standards in a folder."""
+    return f"{identifier.lower()}/".startswith(f"{name.lower().rstrip('/')}/")
+
+
 @cache
 def _matcher(paths: tuple[str, ...]) -> Callable[[str], bool]:
     return globs.matcher(tuple(map(globs.anchored, paths)))
@@ -38,9 +43,11 @@ class Waiver:
     comment: int = 0  # Ids grow with time, across pull requests too.
     key: str = ""  # of its fragment
     uuid: str = ""  # of a standard from Usable, whose id changes with its title
+    alone: bool = False  # Plain words do not reach the ids below the standard's.
 
     def is_for(self, standard: Standard) -> bool:
-        return standard.is_named(self.standard) or standard.uuid == self.uuid
+        is_below = not self.alone and is_under(standard.id, self.standard)
+        return is_below or standard.is_named(self.standard) or standard.uuid == self.uuid
 
     @property
     def expired(self) -> bool:

@@ -79,6 +79,8 @@ def checked_globs(patterns: Iterable[str]) -> tuple[str, ...]:
     paths = tuple(patterns)
     if paths and all(pattern.startswith("!") for pattern in paths):
         raise ValueError("globs of which at least one is no exclusion")
+    if any(re.search(r"(?::|#L)\d[\dL:-]*$", pattern) for pattern in paths):
+        raise ValueError("a glob without a line number, since it covers whole files")
     reaches(paths, "")  # Refuses a glob that expands too far.
     return paths
 

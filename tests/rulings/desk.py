@@ -18,6 +18,7 @@ from pytest_prstandards.domain import (
     Result,
     Severity,
     Standard,
+    Verdict,
 )
 from pytest_prstandards.http import Http
 from pytest_prstandards.providers.base import ModelError
@@ -71,6 +72,7 @@ class Desk:
         self.verdicts = dict.fromkeys([DEBUG, APP, LOG], "failed")  # or passed, error, or "error with a finding"
         self.settings, self.trusted, self.models, self.standards = Settings(), Files(), [], {}
         self.head, self.blobs, self.repository = "1" * 40, {}, "acme/shop"
+        self.unread = ()
 
     def use(self, usable):
         self.monkeypatch.setenv("USABLE_API_TOKEN", TOKEN)
@@ -128,10 +130,13 @@ class Desk:
     def _check(self, name, path):
         standard = self.standards.get(name) or Standard(name, name, f"Keep to {name}.", name)
         file = None if path == WHOLE_CHANGE else ChangedFile(path, "added")
-        return Check(standard, path, file, content_id=self.blobs.get(path, ""))
+        unread = () if file else self.unread
+        settled = Verdict(error="unreadable") if unread else None
+        return Check(standard, path, file, settled, content_id=self.blobs.get(path, ""), unread=unread)
 
     def _result(self, check):
         name, verdict = check.standard.id, self.verdicts[check.standard.id, check.path]
+        verdict = "error" if check.settled else verdict
         places = ["debug/a.py", WHOLE_CHANGE] if check.path == WHOLE_CHANGE else [check.path]
         found = [Finding(name, path, None, Severity.CRITICAL, "x", "No.", blocking=True) for path in places]
         findings = tuple(found) if verdict in ("failed", "error with a finding") else ()

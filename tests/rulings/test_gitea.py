@@ -76,3 +76,13 @@ def test_what_imitates_an_approval_waives_nothing(gitea, repo, model):
     pull.edit(note, WAIVE + "!")
     pull.edit(pull.comment("maintainer", "Looks odd"), WAIVE)
     assert outcome() == ("failed", "failure")
+
+
+def test_a_job_that_is_set_up_otherwise_keeps_its_verdict(gitea, repo, model):
+    repo.pull_request(BASE, {"debug/a.py": "eval(a)\n"})
+    pull = gitea.open(repo)
+    assert repo.judge("--pr-comment=none", env=pull.environment()).code == 1
+    pull.comment("maintainer", WAIVE)
+    assert comment_job(repo, pull).code == 0
+    [reply] = pull.own
+    assert pull.state() == "failure" and "Press Re-run" in reply.body

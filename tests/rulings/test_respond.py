@@ -8,6 +8,7 @@ import pytest
 from pytest_prstandards.rulings import WAIVER_FILE
 
 from ..harness import NO_EVAL
+from ..stand_ins.server import Response
 from ..stand_ins.usable import FakeUsable
 from .desk import Reader
 
@@ -68,6 +69,18 @@ def test_a_rerun_that_is_not_allowed_names_the_permission(forge, failed_job, res
     assert "press Re-run" in forge.own[-1].body
 
 
+def test_a_job_that_is_gone_is_blamed_on_no_permission(forge, failed_job, respond):
+    forge.intercept = lambda request: request.path.endswith("/rerun") and Response({}, 404)
+    run = respond("maintainer", WAIVE)
+    assert "press Re-run" in run.output and "actions: write" not in run.output
+
+
+def test_a_stage_is_named_once(repo, forge, commits):
+    base = repo.commit({"pr-standards.toml": "[stage.a]\n"})
+    repo.run("--pr-stage=a", env=forge.environment(base, commits[1]))
+    assert " Standards: a\n" in forge.reports[0].body
+
+
 def test_context_reaches_the_judge_and_recheck_asks_afresh(forge, model, commits, failed_job, respond):
     judge = model.reply
     wishes = Reader(("context", "no-eval", [])).reply
@@ -90,7 +103,7 @@ def test_a_fork_is_refused_unless_the_settings_allow_it(repo, forge, model, comm
     assert "allow-forks" in respond("maintainer", WAIVE).output
     repo.run("respond", env=forge.environment(*commits, "issue_comment", forge.comments[0]))
     [refusal] = forge.own
-    assert "from a fork" in refusal.body
+    assert "from a fork" in refusal.body and "next run" in refusal.body
     assert (model.requests, forge.statuses) == ([], [])
     assert respond("maintainer", "@usable recheck", "--pr-allow-forks").code == 0
     assert forge.state(commits[1]) == "success"

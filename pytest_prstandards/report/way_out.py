@@ -1,0 +1,36 @@
+"""The commands that a maintainer can copy to overrule a report."""
+
+import re
+from collections.abc import Sequence
+
+from ..domain import CONFIG, GROUNDING, WHOLE_CHANGE, Report
+from ..settings import Settings
+from . import inert, sections
+from .phrases import PROSE
+
+_ANY_WAIVER, _ANY_ACCEPTANCE = "waive <standard> <glob> because <reason>", "accept-unjudged <glob> because <reason>"
+
+
+def section(report: Report, settings: Settings) -> str:
+    """The commands stand in a code block, so a copy or a quote of the report gives none."""
+    results = [result for result in report.results if result.standard not in (GROUNDING, CONFIG)]
+    commands = {}
+    if failed := next((result for result in results if result.outcome == "failed"), None):
+        commands[_ANY_WAIVER] = waive(failed.standard, [failed.path])
+    if unjudged := {result.path for result in results if result.outcome == "error"}:
+        glob = _as_glob(*unjudged) if len(unjudged) == 1 else "**"
+        commands[_ANY_ACCEPTANCE] = _ANY_ACCEPTANCE.replace("<glob>", glob)
+    lines = [form if report.concealed or len(exact) > PROSE else exact for form, exact in commands.items()]
+    block = inert.block("\n".join(f"{settings.handle} {line}" for line in lines))
+    how = "Someone with write access can write this as a new comment in the main thread:"
+    who = ["", "`accept-unjudged` needs someone other than the author."] if unjudged else []
+    return sections.section("How to overrule this", [how, "", block, *who] if lines else [], tucked=True)
+
+
+def waive(standard: str, paths: Sequence[str]) -> str:
+    return f"waive {standard} {','.join(map(_as_glob, paths))} because <reason>"
+
+
+def _as_glob(path: str) -> str:
+    """The pull request names its files, and a name must not add words or globs to a command that is copied."""
+    return path if path == WHOLE_CHANGE else re.sub(r"[^\w./@\[\]()+-]", "?", path)
