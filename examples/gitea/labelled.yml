@@ -2,7 +2,7 @@
 name: Standards
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled]
+    types: [opened, synchronize, reopened, edited, labeled]
   issue_comment:
     types: [created]
 permissions:

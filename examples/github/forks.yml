@@ -1,7 +1,9 @@
 # Also judges pull requests from forks. pull_request_target has the secrets and a write token, so this job must never
 # check out or run the pull request's code. Anyone can start it: see the max-cost setting.
 name: Standards
-on: pull_request_target
+on:
+  pull_request_target:
+    types: [opened, synchronize, reopened, edited]
 permissions:
   contents: read
   pull-requests: write

@@ -1,6 +1,8 @@
 # Judges a release pull request on everything since the last tag. The standards still come from the target branch.
 name: Release standards
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited]
 permissions:
   contents: read
   pull-requests: write

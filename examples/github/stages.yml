@@ -1,6 +1,8 @@
 # One comment and one status for each stage of stages.toml. Require pr-standards/security; the other only advises.
 name: Standards
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited]
 permissions:
   contents: read
   pull-requests: write

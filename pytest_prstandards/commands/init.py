@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
 from .. import settings_file
 from ..change import Repository
-from ..domain import SetupError, Tree
+from ..domain import Library, SetupError, Standard, Tree
 from ..forges import status_context
 from ..forges.registry import FORGES
 from ..providers import PROVIDERS
 from ..settings import SPECS, Settings, choice, flag, key
 from ..settings_file import OWN_FILE, Values
 from ..standards import folder, load_local
+from ..standards.formats import recognise
+from ..standards.parsing import safe_id
 from ..text import one_line
 from . import init_source, init_workflows, parser
 from .init_source import PLACEHOLDER, PLACEHOLDER_REF, Source
@@ -44,10 +47,15 @@ def main(argv: list[str]) -> int:
         print(f"GitHub cannot run an action from {source.remote.server}: mirror it on GitHub.")
         source = None
 
-    files = _standards_and_settings(tree, settings, chosen, starter=options.starter)
-    files |= init_workflows.workflows(forge, repository.root, source, chosen if OWN_FILE in files else {})
+    library = load_local(tree, replace(settings, rule_files=settings.rule_files is not False))
+    if _report_rule_files(library, settings) and settings.rule_files is None:
+        chosen = {"rule_files": True} | chosen
+    files = _standards_and_settings(tree, settings, library.standards, chosen, starter=options.starter)
+    files |= init_workflows.workflows(
+        forge, repository.root, source, chosen if OWN_FILE in files else {}, settings.handle
+    )
     written = {path: text for path, text in files.items() if _create(repository.root, path, text)}
-    steps = [*_unfinished(tree, written, source), *_next_steps(forge, settings)]
+    steps = [*_repairs(library), *_unfinished(tree, files, written, source), *_next_steps(forge, settings)]
     print("\nNext:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1)), sep="\n")
     return 0
 
@@ -80,18 +88,23 @@ def _flagged(options: argparse.Namespace) -> Values:
     return chosen
 
 
-def _standards_and_settings(tree: Tree, settings: Settings, chosen: Values, *, starter: bool | None) -> dict[str, str]:
-    found = load_local(tree, replace(settings, rule_files=settings.rule_files is not False)).standards
-    rule_files = sorted({each.file for each in found if each.file and not folder.holds(each.file)})
-    rule_files = [path for path in rule_files if path != settings.prompt_file]
-    if rule_files:
+def _report_rule_files(library: Library, settings: Settings) -> bool:
+    """Whether there are any."""
+    paths = {*(each.file for each in library.standards if each.file), *filter(recognise, library.broken)}
+    if rule_files := sorted(path for path in paths if not folder.holds(path) and path != settings.prompt_file):
         print(f"Found rule files: {one_line(', '.join(rule_files), 400)}")
+    return bool(rule_files)
+
+
+def _standards_and_settings(
+    tree: Tree, settings: Settings, found: Sequence[Standard], chosen: Values, *, starter: bool | None
+) -> dict[str, str]:
     has_none = not (found or settings.workspace or settings.fragments or settings.prompt_fragment or settings.mcp)
     if has_none and starter is False:
         print(f"There are no standards yet, and a run fails without any: write one in {folder.FOLDER}/.")
     files = _starter_pack(taken={each.id for each in found}) if starter or (has_none and starter is None) else {}
 
-    lines = _toml(({"rule_files": True} if rule_files and settings.rule_files is None else {}) | chosen)
+    lines = _toml(chosen)
     if not (existing := settings_file.files_in(tree)):
         return files | {OWN_FILE: "".join([_SETTINGS, *(f"{line}\n" for line in lines)])}
     print(f"Kept {existing[0]}.", *(["Add to its settings:"] if lines else []))
@@ -128,14 +141,23 @@ def _create(root: Path, path: str, text: str) -> bool:
     return True
 
 
-def _unfinished(tree: Tree, written: dict[str, str], source: Source | None) -> list[str]:
+def _repairs(library: Library) -> list[str]:
+    def step(path: str, why: str) -> str:
+        other_way = f', or leave it out with `use = ["!{safe_id(path)}"]`' if recognise(path) else ""
+        return one_line(f"Repair {path}{other_way}. No run can start while it does not load: {why}")
+
+    return [step(path, why) for path, why in library.broken.items()]
+
+
+def _unfinished(tree: Tree, files: Iterable[str], written: dict[str, str], source: Source | None) -> list[str]:
     steps = []
     if source and (pinned := [path for path, text in written.items() if f"@{source.ref}" in text]):
         print(f"{pinned[0]} runs {source}")
-    if open_ends := [path for path, text in written.items() if PLACEHOLDER in text]:
+    if open_ends := [path for path in files if PLACEHOLDER in (written.get(path) or tree.read(path) or "")]:
         steps.append(
             f"In {' and '.join(open_ends)}, replace {PLACEHOLDER} and {PLACEHOLDER_REF} with a repository and commit "
-            "from which CI can get this program. The workflow cannot run until then. (--source fills them in.)"
+            "from which CI can get this program, or delete the workflow and run init with --source. "
+            "It cannot run until then."
         )
     if GITLAB_JOB in written and GITLAB_MAIN not in written and GITLAB_JOB not in (tree.read(GITLAB_MAIN) or ""):
         steps.append(f"In {GITLAB_MAIN}, add `- local: {GITLAB_JOB}` under `include:`.")

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 from ..forges.registry import FORGES
-from ..settings import variable
+from ..settings import Settings, variable
 from ..settings_file import Values
 from .init_source import GITHUB, PLACEHOLDER, PLACEHOLDER_REF, Remote, Source
 
@@ -30,19 +30,20 @@ def reaches(forge: str, source: Source, origin: Remote | None) -> bool:
     return forge != "github" or source.remote.server in (GITHUB, origin and origin.server)
 
 
-def workflows(forge: str, root: Path, source: Source | None, chosen: Values) -> dict[str, str]:
+def workflows(forge: str, root: Path, source: Source | None, chosen: Values, handle: str) -> dict[str, str]:
     """Each file's path and text."""
     if forge == "gitlab":
         job = _template("gitlab.yml", source) + _indented(_variables(chosen), 4)
         return {GITLAB_JOB: job, GITLAB_MAIN: f"include:\n  - local: {GITLAB_JOB}\n"}
-    text = _template("github.yml", source, with_server=forge == "gitea")
+    text = _template(f"{forge}.yml", source, with_server=forge == "gitea").replace(Settings.handle, handle)
     text += _indented([*_secrets(chosen, text), *_variables(chosen)], 10)
     if forge == "gitea":
         folder = next((folder for folder in _GITEA_FOLDERS if (root / folder).is_dir()), ".gitea/workflows")
         return {f"{folder}/pr-standards.yml": text}
+    inputs = ["with:", f"  handle: {json.dumps(handle)}"] if handle != Settings.handle else []
     return {
         ".github/workflows/pr-standards.yml": text,
-        ".github/workflows/pr-standards-respond.yml": _template("respond.yml", source),
+        ".github/workflows/pr-standards-respond.yml": _template("respond.yml", source) + _indented(inputs, 4),
     }
 
 

@@ -160,3 +160,38 @@ def test_a_file_in_the_way_is_named(repo):
     run = repo.run("init")
     assert run.code == 4
     assert f"cannot write {WORKFLOW}" in run.output
+
+
+def test_on_gitea_a_command_starts_the_job(repo):
+    init(repo, "--forge=gitea", "--pr-handle=gate")
+    workflow = yaml.load(read(repo, ".gitea/workflows/pr-standards.yml"), yaml.BaseLoader)
+    assert workflow["on"]["issue_comment"] == {"types": ["created"]}
+    assert "contains(github.event.comment.body, '@gate')" in workflow["jobs"]["standards"]["if"]
+
+
+def test_the_caller_gets_the_handle(repo):
+    init(repo, "--pr-handle=gate")
+    assert yaml.safe_load(read(repo, CALLER))["jobs"]["respond"]["with"] == {"handle": "@gate"}
+
+
+def test_the_workflow_switches_rule_files_on_beside_a_workspace(repo):
+    repo.commit({"AGENTS.md": RULES})
+    init(repo, "--pr-workspace=w")
+    assert step_of(repo)["env"]["PR_STANDARDS_RULE_FILES"] == "True"
+
+
+def test_a_broken_rule_file_is_named_with_a_way_out_that_works(repo):
+    repo.commit({"AGENTS.md": RULES, ".coderabbit.yaml": "reviews: [\n"})
+    assert 'Repair .coderabbit.yaml, or leave it out with `use = ["!.coderabbit.yaml"]`' in init(repo).output
+    assert (repo.run("list").code, repo.run("list", "--pr-use=!.coderabbit.yaml").code) == (1, 0)
+
+
+def test_a_placeholder_in_a_kept_file_is_named_again(repo):
+    repo.commit({WORKFLOW: (STARTER / "workflows/github.yml").read_bytes()})
+    assert f"In {WORKFLOW}, replace YOUR_ORG" in init(repo, SOURCE).output
+
+
+def test_the_starter_pack_raises_no_notice_and_lists_in_words(repo):
+    init(repo, "--forge=gitlab")
+    listing = repo.run("list").output
+    assert listing.endswith(" standards.\n") and "applies to  every file except .standards/**" in listing
