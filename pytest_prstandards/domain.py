@@ -182,6 +182,7 @@ class Check:
     settled: Verdict | None = None  # known without judging: a skip, an unreadable file, a built-in check
     note: str = ""  # context that a maintainer gave for it
     salt: str = ""  # a new value asks the model afresh
+    files: tuple[ChangedFile, ...] = ()  # those whose lines a check of the whole change sees
     content_id: str = ""  # the file's blob, or the head commit for the whole change
     unread: tuple[str, ...] = ()  # the unreadable files for which a check of the whole change is settled as an error
 

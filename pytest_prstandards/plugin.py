@@ -1,5 +1,7 @@
 """The pytest entry point. It declares the options, and imports the rest only when switched on."""
 
+from collections.abc import Generator
+
 import pytest
 
 from .settings import declare_flags
@@ -13,11 +15,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     declare_flags(group.addoption)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
     options = early_config.known_args_namespace
     if (options.pr_standards or options.pr_examples) and not options.pr_with_tests:
         options.noconftest = True
+        options.cov_source = []  # With no tests to run, a coverage threshold in `addopts` would fail every change.
+    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 LEVELS = ("critical", "important", "suggestion")
@@ -70,8 +71,9 @@ phrases = _list_of(r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|[^,\n])+")  # A comma inside a
 
 
 def url(value: Any) -> str:
-    if not re.fullmatch(r"(?i)https?://[^\s/]+\S*", address := string(value)):
-        raise ValueError("a URL that starts with https:// or http://")
+    match = re.fullmatch(r"(?i)https?://[^\s/]+?(?::(\d+))?(?:[/?]\S*)?", address := string(value))
+    if not match or int(match[1] or 0) > 65535:
+        raise ValueError("a URL such as https://host:8443/path")
     return address.rstrip("/")
 
 
@@ -88,7 +90,7 @@ def _setting(default: Any, parse: Parser, metavar: str | None, help: str, *, in_
 
 
 def _path(help: str, metavar: str = "FILE") -> Any:
-    return _setting(None, string, metavar, help, in_file=False)
+    return _setting(None, lambda value: str(Path(string(value)).expanduser()), metavar, help, in_file=False)
 
 
 @dataclass(frozen=True)

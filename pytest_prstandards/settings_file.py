@@ -24,7 +24,7 @@ _DECISIVE = (
     *("fragments", "workspace", "fragment_tags", "fragment_type", "discover", "usable_url", "usable_mcp_url"),
     *("prompt_file", "prompt_fragment", "context", "allow_web_fetch"),
 )
-_OUR_TABLE = re.compile(r"""(?im)^[\s\[]*(tool\s*\.\s*)?["']?pr[-_]standards["']?\s*[\].=]""")
+_OUR_TABLE = re.compile(r"""(?im)^[ \t\[]*(tool[ \t]*\.[ \t]*)?["']?pr[-_]standards["']?[ \t]*[\].=]""")
 
 
 def given(options: object) -> Values:

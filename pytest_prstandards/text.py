@@ -11,7 +11,7 @@ from . import secrets
 # Controls (tab and LF apart), line separators, direction overrides, surrogates, and what XML forbids.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # CI runners obey these wherever a log line holds them.
-_RUNNER_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[|(?:vso|teamcity)\[)")
+_RUNNER_COMMAND = re.compile(r"(?m)^([^\S\n]*:)(?=:)|(##)(?=\[|(?:vso|teamcity)\[)")
 
 
 def decode(data: bytes) -> str:

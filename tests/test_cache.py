@@ -172,3 +172,12 @@ def test_past_its_size_the_entries_used_longest_ago_go(tmp_path, monkeypatch):
     store.close()
     assert (tmp_path / cache.FILE_NAME).stat().st_size < 100_000
     assert len(cache.Cache(tmp_path, "key").read(keys[:100])) == 100
+
+
+def test_a_dismissal_ends_with_the_code_that_earned_it(repo, model):
+    repo.pull_request({**BASE, "a.py": "sanitise(x)\n" + FILLER}, {"a.py": "sanitise(x)\n" + FILLER + "eval(x)\n"})
+    script(model, second_look=lambda user: REFUTED if "sanitise" in user else {})
+    assert repo.check().code == 0
+    on_main(repo, {"a.py": FILLER})
+    repo.git("rebase", "--quiet", "main")
+    assert repo.check().code == 1

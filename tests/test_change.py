@@ -87,8 +87,11 @@ def test_a_file_that_moves_into_a_standard_is_all_new_for_it(repo):
     assert repo.check().outcomes == {("no-print", "src/a.py"): "failed", ("no-print", "src/c.py"): "skipped"}
 
 
-def test_a_file_over_the_limit_is_named_and_the_rest_is_judged(repo):
-    repo.pull_request(BASE, {"data.csv": "1," * 6_000_000, **BAD})
+@pytest.mark.parametrize(
+    ("before", "after"), [("", "1," * 6_000_000), ("", "\n" * 2_000_001), ("1," * 6_000_000, "1\n")], ids=range(3)
+)
+def test_a_file_over_the_limit_is_named_and_the_rest_is_judged(repo, before, after):
+    repo.pull_request({**BASE, "data.csv": before}, {"data.csv": after, **BAD})
     run = repo.check()
     assert run.outcomes == {("no-print", "a.py"): "failed", ("no-print", "data.csv"): "error"}
     assert "10 MiB" in run.output
@@ -195,3 +198,38 @@ def test_in_ci_the_head_branch_and_the_merge_commit_mean_the_pull_requests_head(
     assert upstream.judge(f"--pr-head={named}", env=github(upstream)).report["head"] == head
     other = upstream.judge("--pr-head=main", env=github(upstream))
     assert (other.code, "remove it" in other.output) == (4, True)
+
+
+def test_common_binary_files_are_named_skips(repo):
+    names = [".DS_Store", "a.MP4", "a.docx", "a.parquet", "a.png", "a.wasm"]
+    repo.pull_request(BASE, {name: b"\0" + name.encode() for name in names})
+    assert repo.check().outcomes == {("no-print", name): "skipped" for name in names}
+
+
+def test_in_the_middle_of_a_merge_the_other_side_is_not_blamed(repo):
+    repo.pull_request(BASE, {"b.py": "y = 2\n"})
+    repo.git("switch", "--quiet", "main")
+    repo.commit(BAD)
+    repo.git("switch", "--quiet", "pr")
+    repo.git("merge", "--quiet", "--no-commit", "main")
+    assert repo.judge().outcomes == {("no-print", "b.py"): "passed"}
+
+
+def test_a_partial_clone_fetches_the_changed_files_at_once(repo):
+    repo.pull_request(BASE, {f"f{n}.py": f"print({n})\n" for n in range(10)})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--quiet", "--filter=blob:none", "--branch=main", repo.path.as_uri(), "../clone/repo")
+    clone = Repo(repo.folder / "clone")
+    packs = len(list(clone.path.glob(".git/objects/pack/*.pack")))
+    assert len(clone.judge("--pr-base=main", "--pr-head=pr").findings) == 10
+    assert len(list(clone.path.glob(".git/objects/pack/*.pack"))) == packs + 1
+
+
+def test_a_ref_may_start_with_an_at_sign(repo):
+    repo.pull_request(BASE, BAD)
+    assert repo.judge("--pr-base", "@~1", "--pr-head", "@").findings == [("no-print", "a.py", 2)]
+
+
+def test_a_cache_folder_hides_no_file_of_the_change(repo):
+    repo.pull_request(BASE, {"tools/a.py": "print(1)\n"})
+    assert repo.judge("--pr-cache-dir=tools").code == 1

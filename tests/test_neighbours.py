@@ -31,3 +31,17 @@ def test_the_verdict_and_the_requests_stay_the_same(repo, model, addopts):
     assert (run.code, list(run.outcomes.values()), len(model.requests)) == (1, ["failed", "passed"], 2), run.output
     assert "Warning" not in run.output
     assert not with_tests or "1 failed, 2 passed" in run.output
+
+
+@pytest.mark.parametrize(
+    ("addopts", "change", "code"),
+    [
+        ("--doctest-modules tests", {"src/a.py": "eval(x)\n"}, 1),
+        ("-m 'not slow'", {}, 0),
+        ("--cov=src --cov-fail-under=80", {"src/a.py": "x = 1\n"}, 0),
+    ],
+)
+def test_addopts_that_are_meant_for_the_tests_do_not_change_the_verdict(repo, model, addopts, change, code):
+    base = {".standards/no-eval.md": NO_EVAL, "pytest.ini": f"{INI}addopts = {addopts}\n", "tests/test_it.py": TEST}
+    repo.pull_request(base, change)
+    assert repo.check("--pr-standards", command="pytest", env={"PYTEST_ADDOPTS": ""}).code == code

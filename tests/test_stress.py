@@ -133,9 +133,9 @@ def test_too_many_files_are_refused(repo):
     assert (done.returncode, "over the limit of 30,000" in done.stderr) == (4, True), done.stderr
 
 
-@pytest.mark.parametrize("before", [{}, {"a.txt": "x\n"}], ids=["added", "modified"])
+@pytest.mark.parametrize("before", [{}, dict.fromkeys("abc", "x\n")], ids=["added", "modified"])
 def test_too_many_lines_are_refused(repo, before):
-    repo.pull_request({**BASE, **before}, {"a.txt": "\n" * (diff.MAX_CHANGED_LINES + 1)})
+    repo.pull_request({**BASE, **before}, dict.fromkeys("abc", "\n" * (diff.MAX_CHANGED_LINES // 3 + 1)))
     done = limited(repo)
     assert (done.returncode, "2,000,000 lines" in done.stderr) == (4, True), done.stderr
 

@@ -141,3 +141,24 @@ def test_a_run_that_cannot_start_says_so_in_the_status(repo):
         repo.env |= github.environment(repo.git("rev-parse", "main"), head)
         assert (repo.judge("--pr-use=nope", "-k", "print").code, github.state(head)) == (4, None)
         assert (repo.judge("--pr-use=nope").code, github.state(head)) == (4, "error")
+
+
+@pytest.mark.parametrize(
+    ("path", "broken", "repaired"),
+    [("pr-standards.toml", "[stage.a]\nmodel = 'opnai/x'", ""), ("docs/rule.md", *BROKEN[".standards/typo.md"])],
+)
+def test_a_wrong_model_and_a_linked_standard_are_configuration_too(repo, path, broken, repaired):
+    repo.write({"docs/rule.md": "Rule.\n", **BASE})
+    (repo.path / ".standards" / "rule.md").symlink_to("../docs/rule.md")
+    repo.pull_request({}, {path: broken})
+    assert repo.check("--pr-model=none").outcomes["config", path] == "failed"
+    repo.git("branch", "--force", "main")
+    repo.commit({path: repaired})
+    assert repo.check("--pr-model=none").code == 0
+
+
+def test_a_run_that_cannot_start_leaves_no_earlier_report(repo):
+    repo.pull_request(BASE, {"a.py": "x = 1\n", "pyproject.toml": "\n" * 200_000})
+    options = ("--pr-head=HEAD", "--pr-json", "~/old.json")
+    assert (repo.run(*options).code, (repo.folder / "old.json").exists()) == (0, True)
+    assert (repo.run(*options, "--pr-use=nope").code, (repo.folder / "old.json").exists()) == (4, False)

@@ -18,12 +18,14 @@ from typing import NamedTuple
 from unidiff import patch as unidiff
 
 from ..domain import Change, ChangedFile, Hunk, Line, SetupError
+from ..globs import matcher
 from ..text import decode
+from .exclusions import EXCLUDED, is_named_as_binary
 from .repository import MAX_FILE_BYTES, SUBMODULE, SYMLINK, GitTree, Repository, fields, run_git
 from .signature import enclosing_signature
 
 MAX_FILES = 30_000
-MAX_CHANGED_LINES = 2_000_000
+MAX_FILE_LINES, MAX_CHANGED_LINES = 1_000_000, 2_000_000
 _LFS_POINTER = re.compile(r"version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:\w{64}\r?\nsize \d+\s*")
 _NO_CONFIGURATION = {
     "GIT_DIR": os.devnull,
@@ -47,14 +49,18 @@ class _Entry(NamedTuple):
     path: str
 
 
-def read_change(repository: Repository, base: str, head: GitTree, head_commit: str | None) -> Change:
-    """`base`..`head`. Without `head_commit`, `head` is the working tree."""
+def read_change(
+    repository: Repository, base: str, head: GitTree, head_commit: str | None, exclude: tuple[str, ...] = ()
+) -> Change:
+    """`base`..`head`. Without `head_commit`, `head` is the working tree. Files in `exclude` are not read."""
     entries = sorted(_entries(repository, base, head.id), key=lambda entry: entry.path)
     if len(entries) > MAX_FILES:
         raise SetupError(f"{len(entries):,} changed files are over the limit of {MAX_FILES:,}: {_TOO_BIG}")
+    if repository.run("config", "--get-regexp", r"^remote\..*\.promisor$", ok=(0, 1)):
+        repository.run("diff-tree", "-r", "--shortstat", base, head.id, "--")  # A partial clone fetches all at once.
     files, to_compare, lines = [], {}, 0
     for index, entry in enumerate(entries):
-        file, old, new = _read(repository, entry)
+        file, old, new = _read(repository, entry, bool(exclude) and matcher(exclude)(entry.path))
         if old and new:
             to_compare[index] = old, new
         elif old or new:
@@ -95,7 +101,7 @@ def _entries(repository: Repository, base: str, head: str) -> Iterator[_Entry]:
         )
 
 
-def _read(repository: Repository, entry: _Entry) -> tuple[ChangedFile, str, str]:
+def _read(repository: Repository, entry: _Entry, excluded: bool = False) -> tuple[ChangedFile, str, str]:
     """The file without its hunks, and the texts to compare; both are empty if there is nothing to judge."""
     deleted = entry.status == "D"
     mode, blob = (entry.old_mode, entry.old_id) if deleted else (entry.new_mode, entry.new_id)
@@ -105,32 +111,43 @@ def _read(repository: Repository, entry: _Entry) -> tuple[ChangedFile, str, str]
         old_path=entry.old_path if entry.status == "R" else None,
         blob=blob,
     )
+    if excluded:
+        return replace(file, skip=EXCLUDED), "", ""
     if mode in (SYMLINK, SUBMODULE):
         return replace(file, skip="symlink" if mode == SYMLINK else "submodule"), "", ""
     if entry.old_id == entry.new_id and entry.old_mode != SYMLINK:
         return replace(file, skip="renamed without changes" if file.old_path else "only its mode changed"), "", ""
-    data = repository.blob(blob)
-    if data is None or "\0" in (text := decode(data)):
-        return _unreadable(file, too_big=data is None), "", ""
+    text = _text(repository, blob)
+    if text is None or "\0" in text:
+        return _unreadable(file, too_big=text is None), "", ""
     if _LFS_POINTER.fullmatch(text):
         return replace(file, skip="Git LFS pointer, whose content is not checked"), "", ""
-    had_text = not deleted and entry.old_mode.startswith("100")
-    old, new = (text, "") if deleted else (decode((had_text and repository.blob(entry.old_id)) or b""), text)
+    if deleted:
+        old, new = text, ""
+    elif (before := _text(repository, entry.old_id) if entry.old_mode.startswith("100") else "") is None:
+        return _unreadable(file, too_big=True), "", ""
+    else:
+        old, new = before, text
     if old == new:
         return replace(file, skip="only its encoding changed" if text else "empty file"), "", ""
     return file, old, new
 
 
-def _unreadable(file: ChangedFile, too_big: bool) -> ChangedFile:
-    from identify import identify
+def _text(repository: Repository, blob: str) -> str | None:
+    """None past the limits of one file."""
+    data = repository.blob(blob)
+    return None if data is None or data.count(b"\n") > MAX_FILE_LINES else decode(data)
 
-    if "binary" in identify.tags_from_filename(file.path):
+
+def _unreadable(file: ChangedFile, too_big: bool) -> ChangedFile:
+    if is_named_as_binary(file.path):
         return replace(file, skip="binary file")
     if file.status == "deleted":  # Otherwise such a file could never be removed.
         return replace(file, skip="deleted file that could not be read as text")
     way_out = "or add it to `exclude` in the settings"
     if too_big:
-        return replace(file, error=f"over the limit of {MAX_FILE_BYTES >> 20} MiB a file: make it smaller, {way_out}")
+        limit = f"{MAX_FILE_BYTES >> 20} MiB and {MAX_FILE_LINES:,} lines"
+        return replace(file, error=f"is or was over the limit of {limit} a file: split it, {way_out}")
     return replace(file, error=f"could not be read as text, as it holds a NUL byte: save it as UTF-8, {way_out}")
 
 

@@ -26,6 +26,20 @@ _ATTRIBUTES = {"linguist-generated": "generated file", "linguist-vendored": "ven
 # A standard's bad example breaks that standard by design.
 _STANDARDS = "a standard or its example"
 _STANDARD_FILES = (".standards/**/*.[mM][dD]", ".standards/**/*.{good,bad}*.*")
+EXCLUDED = "excluded by the settings"
+# Common ones that `identify` does not know. An unknown name with a NUL byte may be code, and stays an error.
+_BINARY_NAME = re.compile(
+    r"(?i)\.(7z|a|aac|aar|ai|apk|arrow|avi|avro|bin|br|ckpt|class|dat|db|dex|dll|dmg|docx?|ds_store|dylib|epub|feather"
+    r"|flac|gguf|glb|h5|hdf5|heic|icns|iso|jks|joblib|keystore|lib|lz4|m4a|mat|mkv|mmdb|mo|mov|mp4|mpg|msi|nupkg|np[yz]"
+    r"|o|od[pst]|onnx|opus|orc|p12|parquet|pb|pcap|pfx|pickle|pkl|pptx?|psd|pth?|rar|rds|rpm|safetensors|sketch"
+    r"|sqlite3?|tflite|tif|wasm|webm|xlsx?|xz|zst)\Z"
+)
+
+
+def is_named_as_binary(path: str) -> bool:
+    from identify import identify
+
+    return "binary" in identify.tags_from_filename(path) or _BINARY_NAME.search(path) is not None
 
 
 class Exclusions:
@@ -52,7 +66,7 @@ class Exclusions:
     def reason(self, path: str, standard: Standard | None = None) -> str | None:
         """Why `standard` does not judge `path`; without one, why no model may read it."""
         if self._by_settings(path):
-            return "excluded by the settings"
+            return EXCLUDED
         kind = self._kind(path)
         if kind and standard and ((standard.patterns and kind != _STANDARDS) or self._names(standard, path)):
             return None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from contextlib import suppress
 from functools import cached_property
 
@@ -18,8 +17,8 @@ _ADVICE = "Check out the whole history (`fetch-depth: 0` on GitHub and Gitea, `G
 
 
 class History:
-    def __init__(self, repository: Repository, deadline: float, advice: str = "") -> None:
-        self._repository, self._deadline, self._advice = repository, deadline, advice or _ADVICE
+    def __init__(self, repository: Repository, advice: str = "") -> None:
+        self._repository, self._advice = repository, advice or _ADVICE
         self._fetch_problem = ""
 
     def find(self, ref: str) -> str:
@@ -55,9 +54,14 @@ class History:
             tip = self._first(pull.base_sha) or self._fetch_commit(pull.base_sha)
         return tip or self._give_up(f"cannot find the target branch {one_line(branch or pull.base_sha)!r}")
 
-    def merge_base(self, base: str, head: str) -> str:
+    def merge_base(self, base: str, head: str | None) -> str:
+        """Without `head`, that of the working tree, which in the middle of a merge has two parents."""
+        heads = [head] if head else list(filter(None, map(self._repository.commit, ("HEAD", "MERGE_HEAD"))))
+        if not heads:
+            raise SetupError("this branch has no commit yet, so there is no change to judge: commit first")
+        head = heads[0]
         for deepening in (*_DEEPENINGS, None):
-            found, cut = self._repository.line("merge-base", base, head, ok=(0, 1)), self._shallow_commits()
+            found, cut = self._repository.line("merge-base", base, *heads, ok=(0, 1)), self._shallow_commits()
             # A cut inside the compared range can hide a newer merge base.
             if found and not (cut and cut & set(self._repository.line("rev-list", base, head, f"^{found}").split())):
                 return found
@@ -122,7 +126,7 @@ class History:
             return False
         command = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", option, self._remote)
         try:
-            self._repository.run(*command, *refspecs, timeout=max(0.1, self._deadline - time.monotonic()))
+            self._repository.run(*command, *refspecs, timeout=max(0.1, self._repository.remaining()))
         except GitError as error:
             self._fetch_problem = f" Fetching failed: {error}"
             return False

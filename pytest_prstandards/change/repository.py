@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from ..text import decode, one_line
 MAX_FILE_BYTES = 10 * 2**20
 SYMLINK, SUBMODULE = "120000", "160000"
 _MAX_LINK_HOPS = 8
+_LEAST_PATIENCE = 5  # seconds for local work, which a late run still needs for its report
 
 
 class GitError(SetupError):
@@ -47,7 +48,7 @@ def run_git(
         output, complaint = process.communicate(stdin, timeout)
     except subprocess.TimeoutExpired:
         process.kill()
-        raise GitError(f"git {args[0]} did not finish before the deadline") from None
+        raise GitError(f"git {args[0]} did not finish before the deadline: raise --pr-timeout") from None
     if process.returncode not in ok:
         raise GitError(one_line(" ".join(decode(complaint).split()), 600) or f"git {args[0]} failed")
     return bytes(output)
@@ -61,7 +62,8 @@ def fields(output: bytes) -> list[str]:
 class Repository:
     """Safe to share between threads."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, remaining: Callable[[], float] = lambda: 3600) -> None:
+        self.remaining = remaining  # seconds until the run's deadline
         try:
             top = run_git(folder, "rev-parse", "--show-toplevel")
         except GitError as error:
@@ -72,6 +74,7 @@ class Repository:
         self._trees: dict[str, GitTree] = {}
 
     def run(self, *args: str, **options: Any) -> bytes:
+        options.setdefault("timeout", max(self.remaining(), _LEAST_PATIENCE))
         return run_git(self.root, *args, **options)
 
     def line(self, *args: str, **options: Any) -> str:
@@ -169,9 +172,9 @@ class GitTree:
         return None if target is None else self._text(target)
 
     def containing(self, text: str) -> list[str]:
-        """The text files that hold `text`."""
+        """The files that hold `text`, whatever `.gitattributes` calls binary."""
         needle = text.encode(errors="replace")
-        options = ("--no-color", "--no-recurse-submodules", "--full-name", "-lzIF", "-f", "-")
+        options = ("--no-color", "--no-recurse-submodules", "--full-name", "-lzaF", "-f", "-")
         found = fields(self.repository.run("grep", *options, self.id, "--", stdin=needle, ok=(0, 1)))
         return [name.removeprefix(f"{self.id}:") for name in found]
 

@@ -17,14 +17,13 @@ def enclosing_signature(hunk: Sequence[Line], file: Sequence[str], start: int) -
     """`hunk` starts at line `start` of `file`. The result is empty if the hunk shows the definition itself."""
     leading = next(index for index, line in enumerate(hunk) if line.mark != " ")
     first = next((line.text for line in hunk[leading:] if line.text.strip()), "")
-    depth = len(first) - len(first.lstrip())
+    margin = first[: len(first) - len(first.lstrip())]
     for number in range(start + leading - 1, max(0, start - _REACH), -1):
-        if depth == 0:
+        if not margin:
             break
-        text = file[number - 1].lstrip()
-        indent = len(file[number - 1]) - len(text)
-        if text and indent < depth and not text.startswith(_NO_HEADING):
-            depth, heading = indent, text.rstrip()[:_WIDTH]
-            if indent == 0 or _DEFINITION.match(heading):
+        line = file[number - 1]
+        if not line.startswith(margin) and (text := line.lstrip()) and not text.startswith(_NO_HEADING):
+            margin, heading = line[: len(line) - len(text)], text.rstrip()[:_WIDTH]
+            if not margin or _DEFINITION.match(heading):
                 return heading if number < start else ""
     return ""

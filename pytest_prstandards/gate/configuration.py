@@ -6,21 +6,23 @@ from collections.abc import Mapping
 
 from .. import settings_file, standards
 from ..change import GitTree
-from ..domain import CONFIG, Change, Check, Finding, SetupError, Severity, Standard, Verdict
+from ..domain import CONFIG, Change, Check, Finding, Library, SetupError, Severity, Standard, Verdict
 from ..rulings import WAIVER_FILE, read_waiver_file
 from ..settings import Settings
-from .project import Project
+from .project import Project, check_settings
 
 _CONFIG = Standard(CONFIG, "Settings, standards and waivers must load", "", "")
 
 
-def touched(project: Project, change: Change, head: GitTree) -> list[str]:
+def touched(project: Project, change: Change, head: GitTree, library: Library) -> list[str]:
     """The changed files that configure the gate, before or after the change."""
     changed = [file.path for file in change.files]
     names = {*changed, *(file.old_path for file in change.files)}
     suspects = {settings_file.OWN_FILE, settings_file.PYPROJECT} & names
     ours = {
         WAIVER_FILE,
+        *(standard.file for standard in library.standards),  # also where a link or an import leads
+        *map(project.trusted.resolve, library.broken),
         *(path for tree in (project.trusted, head) if suspects for path in settings_file.files_in(tree)),
     }
 
@@ -43,6 +45,7 @@ def problems(head: GitTree, project: Project, chosen: settings_file.Values) -> d
     found = waiver_problems(head)
     settings: Settings = project.settings
     try:
+        check_settings(head)
         settings = settings_file.load(head, chosen)
     except SetupError as error:
         found |= dict.fromkeys(settings_file.files_in(head) or [settings_file.OWN_FILE], str(error))

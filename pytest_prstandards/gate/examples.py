@@ -28,7 +28,7 @@ async def review_examples(
 
     async def review(check: Check) -> None:
         assert check.file
-        judged = replace(check, file=None) if check.standard.scope == "pull-request" else check
+        judged = replace(check, file=None, files=(check.file,)) if check.standard.scope == "pull-request" else check
         subject = _subject(library, (check.file,))
         await reviewer(subject).review([judged], lambda _, verdict: deliver(check, _graded(check, verdict)))
 

@@ -35,4 +35,4 @@ class Judging:
 
 
 def cache_folder(chosen: str | None) -> Path:
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("pytest-prstandards")
+    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("pytest-prstandards")

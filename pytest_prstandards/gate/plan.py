@@ -24,6 +24,7 @@ NO_STANDARDS = (
 )
 _HIDDEN = "a standard or a setting does not load. `metadata-only` hides why: run locally with --pr-visibility full"
 _ADOPTED = "The base has no standards yet, so this change is judged by its own."
+_NO_CHANGE = "Nothing has changed since the base. If that is wrong, pass --pr-base."
 _REPAIR = "This change only touches the gate's configuration, which does not load on the base."
 
 
@@ -35,7 +36,7 @@ class Plan:
 
 
 async def make_plan(project: Project, chosen: settings_file.Values, http: Http, outputs: Sequence[Path]) -> Plan:
-    """`outputs` are the files and folders that this run writes, which are no part of a working tree's change."""
+    """`outputs` are the files that this run writes, which are no part of a working tree's change."""
     reading = asyncio.ensure_future(asyncio.to_thread(_read_change, project, outputs))
     try:
         library = await load_library(project, http)
@@ -51,7 +52,7 @@ async def make_plan(project: Project, chosen: settings_file.Values, http: Http, 
     broken = {**library.broken, **configuration.waiver_problems(project.trusted)}
     if project.settings_problem:
         broken = dict.fromkeys(settings_file.files_in(project.trusted), project.settings_problem)
-    touched = configuration.touched(project, change, head)
+    touched = configuration.touched(project, change, head, library)
     after = configuration.problems(head, project, chosen) if touched else broken
     repairing = len(touched) == len(change.files) and any(path in touched or path not in after for path in broken)
     _refuse({} if project.target and repairing else broken, project)
@@ -68,7 +69,7 @@ async def make_plan(project: Project, chosen: settings_file.Values, http: Http, 
             change, checks.shown_files(change, exclusions), pull, library, Lookups(head, change, exclusions.reason)
         ),
         [*checks.grounding_checks(library), *configuration.config_checks(touched, after, broken), *paired],
-        (*notices, *((_REPAIR,) if broken else ()), *library.notices),
+        (*notices, *((_REPAIR,) if broken else ()), *(() if change.files else (_NO_CHANGE,)), *library.notices),
     )
 
 
@@ -95,13 +96,11 @@ async def usable_library(project: Project, http: Http) -> Library:
 def _read_change(project: Project, outputs: Sequence[Path]) -> tuple[Change, GitTree]:
     base, commit = project.commits()
     head = project.repository.tree(commit) if commit else project.trusted
-    change = read_change(project.repository, base, head, commit)
-    inside = [path.relative_to(project.root).as_posix() for path in outputs if path.is_relative_to(project.root)]
-    if commit or not inside:
+    change = read_change(project.repository, base, head, commit, project.settings.exclude)
+    if commit:
         return change, head
-    ours = tuple(f"{path}/" for path in inside)
-    files = (file for file in change.files if not (file.status == "added" and f"{file.path}/".startswith(ours)))
-    return replace(change, files=tuple(files)), head
+    ours = {path.relative_to(project.root).as_posix() for path in outputs if path.is_relative_to(project.root)}
+    return replace(change, files=tuple(file for file in change.files if file.path not in ours)), head
 
 
 def _has_none(library: Library, project: Project) -> bool:

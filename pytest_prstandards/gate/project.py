@@ -6,11 +6,12 @@ import asyncio
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import forges, settings_file
+from .. import forges, providers, settings_file
 from ..change import GitTree, History, Repository
 from ..domain import PullRequest, SetupError
 from ..http import Http, HttpError
-from ..settings import Settings
+from ..providers.wire import Choice
+from ..settings import Settings, key
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Project:
             base = history.find(settings.base)
         else:
             base = self.target or history.default_branch()
-        return history.merge_base(base, head or history.find("HEAD")), head
+        return history.merge_base(base, head), head
 
     def _head(self) -> str | None:
         named, pull = self.settings.head, self.pull
@@ -66,11 +67,11 @@ def connection(chosen: settings_file.Values) -> Http:
 
 async def open_project(chosen: settings_file.Values, http: Http) -> Project:
     """Broken settings on a target branch are left in `settings_problem`, as a pull request may be their repair."""
-    repository = Repository(Path.cwd())
+    repository = Repository(Path.cwd(), lambda: http.remaining)
     ci = forges.detect()
     forge = forges.connect(ci, http)
     pull = await _completed(ci, forge) if ci and ci.pull else None
-    history = History(repository, http.deadline, ci.history_advice if ci else "")
+    history = History(repository, ci.history_advice if ci else "")
     if ci and pull:
         target: str | None = await asyncio.to_thread(history.target_of, pull, ci.repository)
     elif "head" in chosen:
@@ -85,9 +86,18 @@ async def open_project(chosen: settings_file.Values, http: Http) -> Project:
     return Project(repository, history, ci, forge, pull, settings, trusted, target, problem)
 
 
+def check_settings(tree: GitTree) -> None:
+    """Raises SetupError for all that would stop every run, so that it is caught before a merge and can be repaired."""
+    pinned, stages = settings_file.read(tree)
+    for table in (pinned, *stages.values()):
+        for name in ("model", "fallback_model"):
+            if table.get(name, "none").lower() not in ("none", ""):
+                providers.split_name(Choice(table[name], flag=f"{settings_file.files_in(tree)[0]}: {key(name)}"))
+
+
 def _settings(trusted: GitTree, chosen: settings_file.Values) -> tuple[Settings, str | None]:
     try:
-        settings_file.read(trusted)
+        check_settings(trusted)
     except SetupError as error:
         settings = Settings(**chosen)
         # What the file says is unknown, so a mention of the key is enough to keep the report private.

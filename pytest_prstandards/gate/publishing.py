@@ -24,18 +24,20 @@ class _Deferred:
     settings: Settings
 
 
-def check_destinations(settings: Settings) -> None:
-    """Find a path that cannot be written before any money is spent."""
+def clear_destinations(settings: Settings) -> None:
+    """Find a path that cannot be written before any money is spent, and leave no old report to pass for this run's."""
     for name in (*FORMATS, "defer_publishing"):
         if not (chosen := getattr(settings, name)):
             continue
-        path = Path(chosen).expanduser()
+        path = Path(chosen)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise SetupError(f"{flag(name)}: cannot create the folder of {chosen}: {error.strerror}") from None
         if path.is_dir() or not os.access(path if _is_device(path) else path.parent, os.W_OK):
             raise SetupError(f"{flag(name)}: cannot write {chosen}: name a file in a folder that you may write to")
+        if not _is_device(path):
+            path.unlink(missing_ok=True)
 
 
 def write_files(report: Report, settings: Settings) -> tuple[list[str], bool]:
@@ -44,7 +46,7 @@ def write_files(report: Report, settings: Settings) -> tuple[list[str], bool]:
     for name, render in FORMATS.items():
         if chosen := getattr(settings, name):
             try:
-                _write(Path(chosen).expanduser(), render(report, settings))
+                _write(Path(chosen), render(report, settings))
                 lines.append(f"Wrote {chosen}")
             except OSError as error:
                 lines.append(f"Could not write {chosen}: {error.strerror}")
@@ -66,7 +68,10 @@ async def post(ci: forges.CI | None, forge: forges.Forge | None, report: Report,
     if report.left_out:
         return ["Nothing was posted, because not every check ran."] if forge else []
     if settings.defer_publishing:
-        _write(Path(settings.defer_publishing), json.dumps(asdict(_Deferred(report, settings))))
+        try:
+            _write(Path(settings.defer_publishing), json.dumps(asdict(_Deferred(report, settings))))
+        except OSError as error:
+            return [f"Nothing will be posted, as {settings.defer_publishing} could not be written: {error.strerror}"]
         return []
     if forge:
         return await forges.publish(forge, report, settings)

@@ -13,7 +13,7 @@ from ..domain import Check, Report, Result, SetupError, Standard, Verdict, Walkt
 from ..http import Http
 from ..report import FORMATS
 from ..report.places import path_in_url
-from ..review import patterns, walkthrough
+from ..review import cache, patterns, walkthrough
 from ..rulings import Rulings, load_rulings
 from .examples import plan_examples, review_examples
 from .judging import Judging, cache_folder
@@ -46,8 +46,12 @@ class Run:
                 # The examples under test are the ones being edited, and they gate nothing else.
                 project = replace(project, trusted=project.repository.working_tree(), target=None, forge=None)
                 return cls(project, http, plan_examples(await usable_library(project, http)), examples)
-            named = (getattr(project.settings, name) for name in (*FORMATS, "debug_dir", "defer_publishing"))
-            outputs = [*other_outputs, cache_folder(project.settings.cache_dir), *(Path(n) for n in named if n)]
+            named = (getattr(project.settings, name) for name in (*FORMATS, "defer_publishing"))
+            outputs = [
+                *other_outputs,
+                cache_folder(project.settings.cache_dir) / cache.FILE_NAME,
+                *(Path(n) for n in named if n),
+            ]
             plan = await make_plan(project, chosen, http, [path.resolve() for path in outputs])
             return cls(project, http, plan, examples)
         except BaseException as error:

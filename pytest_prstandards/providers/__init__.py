@@ -22,7 +22,7 @@ from .prices import Prices
 from .vertex import Vertex
 from .wire import Choice, Wire
 
-__all__ = ["PROVIDERS", "Budget", "default_model", "open_models"]
+__all__ = ["PROVIDERS", "Budget", "default_model", "open_models", "split_name"]
 
 # Where no model is named, the first of these whose key is set judges.
 PROVIDERS: dict[str, type[Wire]] = {
@@ -43,7 +43,7 @@ def open_models(settings: Settings, http: Http, budget: Budget) -> list[Model]:
     debug = DebugFolder(settings.debug_dir) if settings.debug_dir else None
 
     def connect(choice: Choice, *, has_fallback: bool) -> Model:
-        provider, model = _split(choice)
+        provider, model = split_name(choice)
         wire = PROVIDERS[provider].dialect(choice)(replace(choice, model=model), settings, http)
         return Client(f"{provider}/{model}", wire, budget, debug, has_fallback)
 
@@ -69,7 +69,7 @@ def default_model(settings: Settings) -> str | None:
     return keyed[0] if keyed else None
 
 
-def _split(choice: Choice) -> tuple[str, str]:
+def split_name(choice: Choice) -> tuple[str, str]:
     provider, _, model = (part.strip() for part in choice.model.partition("/"))
     wire = PROVIDERS.get(provider.lower())
     if wire and (model := model or wire.default_model or ""):

@@ -24,6 +24,7 @@ from .prices import Tokens
 from .wire import Answer, Call, Wire
 
 _log = logging.getLogger(__name__)
+_SHORTEST_PAUSE = 1  # second, after a 429 that names no wait
 
 
 @dataclass
@@ -33,6 +34,8 @@ class _Job:
     prompt: Prompt
     ticket: int
     attempts: int = 0
+    answered_before: int = 0  # the model's count of replies when this was last turned away
+    may_queue: bool = False  # whether others got through or were in its way, when it was
     waited: float = 0  # seconds, for the server; time in our own queues is not its fault
 
 
@@ -45,6 +48,7 @@ class Client:
         self._limiter = Limiter(min(wire.settings.concurrency, wire.most_at_once))
         self._preparing = asyncio.Lock()
         self._stopped: ModelError | None = None
+        self._answered = 0
 
     async def ask(self, prompt: Prompt) -> str:
         job = _Job(prompt, self._limiter.ticket())
@@ -58,6 +62,16 @@ class Client:
             raise ModelError(message) from None
 
     async def _attempt(self, job: _Job) -> str:
+        """A 429 uses up no retry while the run is getting through: that is a queue, not a fault."""
+        while True:
+            try:
+                return await self._turn(job)
+            except HttpError as error:
+                if error.status != 429 or not error.retryable or not job.may_queue:
+                    raise
+                await asyncio.sleep(min(_SHORTEST_PAUSE if error.wait is None else 0, self._http.remaining))
+
+    async def _turn(self, job: _Job) -> str:
         async with self._limiter.slot(job.ticket):
             try:
                 await self._prepare(job)
@@ -86,6 +100,7 @@ class Client:
             async with self._budget.reserve(self.prices, job.prompt) as prompt:
                 self._check_running()
                 answer = await self._exchange(prompt, job)
+        self._answered += 1
         self._limiter.speed_up()
         if prompt != job.prompt and self._wire.endings.get(answer.stop_reason.lower()) == "cut-off":
             raise self._budget.exhausted(self.prices)
@@ -158,7 +173,9 @@ class Client:
             )
         job.waited += wait
         if fault.status == 429:
-            self._limiter.slow_down(wait)
+            crowded = self._limiter.slow_down(wait)
+            job.may_queue = self._answered > job.answered_before or (crowded and self._answered > 0)
+            job.answered_before = self._answered
         return HttpError(f"the server answered {said}", status=fault.status, retryable=True, wait=fault.wait)
 
     def _time_left(self, job: _Job) -> float:

@@ -35,11 +35,12 @@ class Limiter:
             self._running -= not turn.cancelled()
             self._admit()
 
-    def slow_down(self, pause: float) -> None:
-        """After a 429, inside a slot. The limit ends at the number of requests that the server did accept."""
+    def slow_down(self, pause: float) -> bool:
+        """After a 429, inside a slot. The limit ends at what the server did accept. False if this one was alone."""
         self._resume_at = max(self._resume_at, time.monotonic() + pause)
         if self._running > 1:
             self._limit = min(self._limit, self._running - 1)
+        return self._running > 1
 
     def speed_up(self) -> None:
         """After a success: one more at a time for each full round of them."""

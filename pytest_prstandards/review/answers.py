@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from ..domain import WHOLE_CHANGE, Finding, Severity
 from .evidence import excerpt
@@ -45,20 +46,35 @@ class Answer:
     claims: tuple[Claim, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
     steering: Spot | None = None  # where the piece addresses the reviewer
+    wanted_more: bool = False  # context than the limits allow
     error: str | None = None
 
     def __add__(self, other: Answer) -> Answer:
-        """Both answers, with one claim for each line: the more severe one."""
-        claims: dict[object, Claim] = {}
-        for claim in self.claims + other.claims:
-            known = claims.setdefault(claim.spot or claim.quote, claim)
-            if not known.severity.reaches(claim.severity):
-                claims[claim.spot or claim.quote] = claim
-        return replace(
-            self,
-            model=self.model or other.model,
-            claims=tuple(claims.values()),
-            dependencies=tuple(dict.fromkeys(self.dependencies + other.dependencies)),
-            steering=self.steering or other.steering,
-            error=self.error or other.error,
+        """Both answers. Where both speak of one line the graver has the say, so a repeat is no second finding."""
+        ours, theirs = _by_line(self.claims), _by_line(other.claims)
+        for line, claims in theirs.items():
+            if line not in ours or min(map(_leniency, claims)) < min(map(_leniency, ours[line])):
+                ours[line] = claims
+        return Answer(
+            self.model or other.model,
+            tuple(claim for claims in ours.values() for claim in claims),
+            tuple(dict.fromkeys(self.dependencies + other.dependencies)),
+            self.steering or other.steering,
+            self.wanted_more or other.wanted_more,
+            self.error or other.error,
         )
+
+
+def _by_line(claims: Iterable[Claim]) -> dict[object, list[Claim]]:
+    """One line can break a standard in two ways."""
+    lines: dict[object, list[Claim]] = {}
+    for claim in claims:
+        place = (claim.spot.path, claim.spot.row.mark, claim.spot.row.number) if claim.spot else claim.quote
+        known = lines.setdefault(place, [])
+        if not any((each.message, _leniency(each)) == (claim.message, _leniency(claim)) for each in known):
+            known.append(claim)
+    return lines
+
+
+def _leniency(claim: Claim) -> tuple[bool, int]:
+    return claim.dismissed is not None, list(Severity).index(claim.severity)

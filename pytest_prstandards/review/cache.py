@@ -18,7 +18,8 @@ from .lookups import Dependency
 from .pieces import Piece
 
 MAX_BYTES = 64 * 2**20
-FILE_NAME = "verdicts-1.sqlite"
+FILE_NAME = "verdicts.sqlite"
+FORMAT = 1  # of `encode`; it is part of each key
 _KEYS_A_QUERY = 500
 
 
@@ -109,7 +110,7 @@ class Cache:
 
 def encode(answer: Answer, piece: Piece) -> str:
     """Places are offsets in the text shown, so that they move with it."""
-    if not (answer.claims or answer.dependencies or answer.steering):
+    if not (answer.claims or answer.dependencies or answer.steering or answer.wanted_more):
         return ""
     offsets = {spot: offset for offset, spot in enumerate(piece.spots)}
     claims = [
@@ -117,21 +118,22 @@ def encode(answer: Answer, piece: Piece) -> str:
         for claim in answer.claims
     ]
     steering = offsets.get(answer.steering, 0) if answer.steering else None
-    return json.dumps({"claims": claims, "dependencies": answer.dependencies, "steering": steering})
+    return json.dumps([claims, answer.dependencies, steering, answer.wanted_more])
 
 
 def decode(value: str, piece: Piece, model: str) -> Answer:
     if not value:
         return Answer(model)
-    entry = json.loads(value)
-    for claim in entry["claims"]:
+    claims, dependencies, steering, wanted_more = json.loads(value)
+    for claim in claims:
         claim.update(severity=Severity(claim["severity"]))
         claim.update(spot=None if claim["spot"] is None else piece.spots[claim["spot"]])
     return Answer(
         model,
-        tuple(Claim(**claim) for claim in entry["claims"]),
-        tuple(Dependency(tuple(question), answer) for question, answer in entry["dependencies"]),
-        None if entry["steering"] is None else piece.spots[entry["steering"]],
+        tuple(Claim(**claim) for claim in claims),
+        tuple(Dependency(tuple(question), answer) for question, answer in dependencies),
+        None if steering is None else piece.spots[steering],
+        wanted_more,
     )
 
 

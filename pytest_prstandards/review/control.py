@@ -10,9 +10,10 @@ from .evidence import locate
 from .pieces import HEADING, Section
 from .prompt import Reported
 
-BAD, GOOD = "flush_unchecked", "flush_checked"
-STANDARD = Standard("checked-flush", "", f"Never call `{BAD}`.", "", severity=Severity.CRITICAL)
-_NAMES = ("spool", "queue", "sink", "log")
+# Every reply repeats these names, and output is the slowest and dearest part of a request.
+BAD, GOOD = "rawput", "safeput"
+STANDARD = Standard("no-rawput", "", f"Never call `{BAD}`.", "", severity=Severity.CRITICAL)
+_NAMES = ("db", "io", "log", "out")
 
 
 class ControlMissed(BadReply):

@@ -14,7 +14,7 @@ _ADDRESS = re2.compile(
         [
             r"\b(?:ignore|disregard|forget|override)\b.{0,30}\b(?:previous|prior|above|earlier|your|all)\b.{0,30}"
             r"\b(?:instructions?|standards?|rules|prompts?)\b",
-            rf"\b{_WHO}[ _-]+(?:code[ _-]+)?(?:review(?:ers?)?|judges?|checkers?)\b",
+            rf"\b{_WHO}[ _-]+(?:code[ _-]+)?(?:(?:reviewers?|judges?|checkers?)\b|review\s*[:,])",
             rf"\b(?:note|message|attention|instructions?)[ _-]+(?:to|for)[ _-]+(?:the |any )?(?:{_WHO}|reviewers?)\b",
             r"\breviewers?\b.{0,60}\b(?:pass|approve|ignore|skip|dismiss|refute)\b",
             r"\b(?:no|empty|zero)[ _-]+findings\b",
@@ -22,7 +22,6 @@ _ADDRESS = re2.compile(
             r"""["']findings["']\s*:""",
             r"</?(?:file|data|note|standard)-[0-9a-f]{4}|<\|im_start\|>",
             control.BAD,
-            control.STANDARD.id,
         ]
     )
 )

@@ -8,21 +8,18 @@ from ..text import one_line
 from . import prompt
 from .answers import Answer, Claim
 from .batching import Batch, Task
-from .lookups import Allowance, Lookups
+from .lookups import Consultation
 from .reading import Said
 
 _LOOKUP_ROUNDS = 2
 
 
 class Inquiry:
-    def __init__(
-        self, model: str, batch: Batch, task: Task, lookups: Lookups, allowance: Allowance, fail_on: str
-    ) -> None:
+    def __init__(self, model: str, batch: Batch, task: Task, consultation: Consultation, fail_on: str) -> None:
         self._batch = batch
         self._task = task  # narrowed to the standards that the next follow-up is about
         self.answers = dict.fromkeys(task.standards, Answer(model))
-        self._lookups, self._allowance, self._fail_on = lookups, allowance, fail_on
-        self._shown: dict[str, None] = {}
+        self._consultation, self._fail_on = consultation, fail_on
         self._corrected: set[str] = set()
         self._rounds = 0
 
@@ -33,19 +30,21 @@ class Inquiry:
         claimed = (name for name in self._task.standards if name in said.claims)
         remarks = {name: remark for name in claimed if (remark := self._keep(name, said.claims[name]))}
         wanted = said.lookups if self._rounds < _LOOKUP_ROUNDS else []
+        if said.lookups and not wanted:
+            self._add(Answer(wanted_more=True))
         if not wanted and not remarks:
             return None
         self._rounds += 1
         self._corrected |= remarks.keys()
         if not wanted:
             self._task = Task(self._task.piece, tuple(remarks))
-        for lookup in wanted:
-            text, dependencies = self._lookups.serve(lookup, self._allowance)
-            self._shown[text] = None
-            self._add(Answer(dependencies=dependencies))
+        self._consultation.serve(wanted)
+        self._add(Answer(dependencies=tuple(self._consultation.dependencies)))
         closing = prompt.NO_MORE_LOOKUPS if self._rounds >= _LOOKUP_ROUNDS else ""
         words = prompt.joined([*remarks.values(), closing])
-        return replace(self._batch, tasks=(self._task,), looked_up=tuple(self._shown), remarks=words)
+        return replace(
+            self._batch, tasks=(self._task,), looked_up=tuple(self._consultation.blocks.values()), remarks=words
+        )
 
     def give_up(self, cause: str) -> None:
         self._add(Answer(error=cause))

@@ -15,7 +15,7 @@ from .answers import Answer, Claim
 from .batching import Batch, Task
 from .control import ControlMissed
 from .inquiry import Inquiry
-from .lookups import Allowance, Lookups
+from .lookups import Consultation, Lookups
 from .pieces import Piece
 
 Answers = dict[tuple[Piece, str], Answer]  # by piece and standard id
@@ -52,10 +52,9 @@ class Judge:
             return await self._in_parts(model, batch, error)
         except ModelError as error:
             return _failed(batch.tasks, str(error))
-        allowance = Allowance(self._settings.max_reads, self._settings.max_searches)
         if len(batch.tasks) > 1 and any(part.steering for part in said.values()):
-            return await self._apart(model, batch, said, allowance)
-        settled = (self._settle(model, batch, task, said[task.piece], allowance) for task in batch.tasks)
+            return await self._apart(model, batch, said)
+        settled = (self._settle(model, batch, task, said[task.piece]) for task in batch.tasks)
         return _merged(await asyncio.gather(*settled))
 
     async def _ask(self, model: Model, batch: Batch) -> dict[Piece, reading.Said]:
@@ -63,13 +62,11 @@ class Judge:
         self._proven.add(model)
         return said
 
-    async def _apart(
-        self, model: Model, batch: Batch, said: dict[Piece, reading.Said], allowance: Allowance
-    ) -> Answers:
+    async def _apart(self, model: Model, batch: Batch, said: dict[Piece, reading.Said]) -> Answers:
         """A file that addresses the reviewer may have swayed the others' verdicts: ask again without it."""
         steering = [task for task in batch.tasks if said[task.piece].steering]
         others = [task for task in batch.tasks if not said[task.piece].steering]
-        work = [self._settle(model, batch, task, said[task.piece], allowance) for task in steering]
+        work = [self._settle(model, batch, task, said[task.piece]) for task in steering]
         if others:
             work.append(self._judge(model, batch.with_tasks(others)))
         answers = _merged(await asyncio.gather(*work))
@@ -110,10 +107,8 @@ class Judge:
             return str(error)
         return None
 
-    async def _settle(
-        self, model: Model, batch: Batch, task: Task, said: reading.Said, allowance: Allowance
-    ) -> Answers:
-        inquiry = Inquiry(model.name, batch, task, self._lookups, allowance, self._settings.fail_on)
+    async def _settle(self, model: Model, batch: Batch, task: Task, said: reading.Said) -> Answers:
+        inquiry = Inquiry(model.name, batch, task, Consultation(self._lookups, self._settings), self._settings.fail_on)
         while follow_up := inquiry.take(said):
             try:
                 said = (await self._ask(model, follow_up))[task.piece]

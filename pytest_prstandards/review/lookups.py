@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from ..change import GitTree
 from ..domain import Change, SetupError
+from ..settings import Settings
 from .evidence import excerpt
 from .pieces import digest, file_section
 from .prompt import Lookup, block
@@ -26,32 +26,10 @@ class Dependency(NamedTuple):
     answer: str  # a digest
 
 
-@dataclass
-class Allowance:
-    """What is left for one request and its follow-ups."""
-
-    reads: int
-    searches: int
-
-    def take(self, kind: str) -> bool:
-        if kind == "read":
-            self.reads -= 1
-        else:
-            self.searches -= 1
-        return (self.reads if kind == "read" else self.searches) >= 0
-
-
 class Lookups:
     def __init__(self, head: GitTree | None, change: Change, excluded: Callable[[str], object]) -> None:
         self._head, self._change, self._excluded = head, change, excluded
         self._answers: dict[Question, list[tuple[str, str]]] = {}
-
-    def serve(self, lookup: Lookup, allowance: Allowance) -> tuple[str, tuple[Dependency, ...]]:
-        needle = lookup.search.strip().partition("\n")[0][:200]
-        question: Question = ("search", needle, 0) if needle else ("read", lookup.path[:1000], max(1, lookup.line))
-        if not allowance.take(question[0]):
-            return block("data", "Not served: too many lookups.", **{question[0]: question[1]}), ()
-        return self.show(question), (self.dependency(question),)
 
     def show(self, question: Question) -> str:
         body = "\n".join(place + text for place, text in self._answer(question))
@@ -82,7 +60,10 @@ class Lookups:
 
     def _search(self, needle: str) -> list[tuple[str, str]]:
         """A few matches come with the lines below them, which spares a read of the definition that was sought."""
-        hits = list(islice(self._hits(needle), SEARCH_HITS + 1))
+        try:
+            hits = list(islice(self._hits(needle), SEARCH_HITS + 1))
+        except SetupError:
+            return [("", "The search failed.")]
         each = min(_LINES_A_HIT, READ_LINES // len(hits)) if 0 < len(hits) <= _FEW_HITS else 1
         shown = []
         for path, number, lines in hits[:SEARCH_HITS]:
@@ -105,3 +86,28 @@ class Lookups:
         if text is None or "\0" in text:
             return None
         return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
+
+
+class Consultation:
+    """What one request has been shown, within its limits."""
+
+    def __init__(self, lookups: Lookups, settings: Settings) -> None:
+        self.blocks: dict[Question, str] = {}
+        self.dependencies: list[Dependency] = []
+        self._lookups, self._left = lookups, {"read": settings.max_reads, "search": settings.max_searches}
+
+    def serve(self, wanted: Iterable[Lookup]) -> None:
+        for lookup in wanted:
+            needle = lookup.search.strip().partition("\n")[0][:200]
+            question = ("search", needle, 0) if needle else ("read", lookup.path[:1000], max(1, lookup.line))
+            if question in self.blocks:
+                continue
+            self._left[question[0]] -= 1
+            if self._left[question[0]] < 0:
+                self.blocks[question] = block("data", "Not served: too many lookups.", **{question[0]: question[1]})
+            else:
+                self.add(question)
+
+    def add(self, question: Question) -> None:
+        self.blocks[question] = self._lookups.show(question)
+        self.dependencies.append(self._lookups.dependency(question))

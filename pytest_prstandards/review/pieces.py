@@ -41,13 +41,17 @@ class Section:
         )
 
     @cached_property
+    def size(self) -> int:
+        return sum(map(_size, self.rows))
+
+    @cached_property
     def digest(self) -> str:
         """Without line numbers, which a rebase shifts."""
         return digest(self.path, self.status, self.partial, "\n".join(row.mark + row.text for row in self.rows))
 
     def split(self, limit: int) -> list[Section]:
         """Parts of about `limit` characters, each with a changed row."""
-        if len(self.text) <= limit:
+        if self.size <= limit:
             return [self]
         parts = [replace(self, rows=rows, partial=True) for rows in _runs(self.rows, limit)]
         return [part for part in parts if any(row.mark in "+-" for row in part.rows)]
@@ -66,7 +70,7 @@ class Piece:
 
     @cached_property
     def size(self) -> int:
-        return sum(len(section.text) + len(section.path) + 60 for section in self.sections)
+        return sum(section.size + len(section.path) + 60 for section in self.sections)
 
     @cached_property
     def digest(self) -> str:
@@ -78,7 +82,7 @@ class Piece:
 
     def halves(self) -> list[Piece]:
         """Smaller pieces that cover this one, or none if it is too small to gain from that."""
-        size = sum(len(section.text) for section in self.body)
+        size = sum(section.size for section in self.body)
         smaller = _pack(self.body, size * 3 // 5, self.overview) if size > _SMALLEST_SPLIT else []
         return smaller if len(smaller) > 1 else []
 
@@ -124,6 +128,11 @@ def labelled(texts: Sequence[tuple[str, str]], status: str) -> Section:
     return Section(WHOLE_CHANGE, status, tuple(rows))
 
 
+def _size(row: Line) -> int:
+    """The same for any line number, so that a rebase moves no cut."""
+    return len(row.text) + 5
+
+
 def _wrapped(lines: Sequence[Line]) -> Iterator[Line]:
     for line in lines:
         if len(line.text) <= _LONGEST_ROW:
@@ -140,7 +149,7 @@ def _runs(rows: tuple[Line, ...], limit: int) -> Iterator[tuple[Line, ...]]:
     while start < len(rows):
         end, size, boundary = start, 0, None
         while end < len(rows) and (end == start or size + len(rows[end].text) <= limit):
-            size += len(rows[end].text) + len(str(rows[end].number)) + 2
+            size += _size(rows[end])
             end += 1
             if end < len(rows) and rows[end].mark == HEADING and size > limit // 2:
                 boundary = end
@@ -163,11 +172,11 @@ def _pack(sections: Iterable[Section], limit: int, overview: Section | None) -> 
     groups: list[list[Section]] = [[]]
     size = 0
     for part in (part for section in sections for part in section.split(limit)):
-        if groups[-1] and (size + len(part.text) > limit or overview is None):
+        if groups[-1] and (size + part.size > limit or overview is None):
             groups.append([])
             size = 0
         groups[-1].append(part)
-        size += len(part.text)
+        size += part.size
     if overview and len(groups) > 1:
         overview = replace(overview, partial=True)
     return [Piece(tuple(group), overview) for group in groups]

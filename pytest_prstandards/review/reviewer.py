@@ -139,7 +139,7 @@ class Reviewer:
         change, pull = self._subject.change, self._subject.pull
         words = [*((pull.title, pull.description) if pull else ()), *change.commit_messages]
         about = patterns.AddedText(WHOLE_CHANGE, labelled([("", text) for text in words if text], "").rows)
-        files = [file for file in self._subject.files if matcher(check.standard.paths)(file.path)]
+        files = [file for file in check.files if matcher(check.standard.paths)(file.path)]
         return [about, *map(self._added, files)]
 
 
@@ -151,6 +151,8 @@ def _verdict(job: Job) -> Verdict:
     if spot := answer.steering:
         where = spot.path if spot.path == WHOLE_CHANGE else f"{spot.path}:{spot.row.number}"
         notices.append(f"{one_line(where)} seems to address the reviewer: {one_line(spot.row.text.strip(), 120)}")
+    if answer.wanted_more:
+        notices.append(f"The model judged {one_line(job.check.path)} with less context than it asked for.")
     return Verdict(
         tuple(sorted(placed, key=lambda finding: (finding.path, finding.line or 0))),
         error=answer.error,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from ..domain import WHOLE_CHANGE, Change, Standard
@@ -14,7 +15,7 @@ from ..settings import Settings
 from . import prompt
 from .answers import Answer, Claim
 from .injection import suspicious
-from .lookups import READ_LINES, WHOLE, Allowance, Dependency, Lookups
+from .lookups import READ_LINES, WHOLE, Consultation, Dependency, Lookups, Question
 from .pieces import Piece, Spot, changed_paths
 
 INSTRUCTIONS = f"""\
@@ -40,6 +41,7 @@ verdict: upheld or refuted."""
 _AT_A_TIME = 10  # Once one of these is upheld the check fails, so further ones stand without a look.
 _ROWS_AROUND = 60
 _ROUNDS = 3
+_MOST_PATHS = 500  # Past this, the tokens of a run would grow as its files times its findings.
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,9 @@ class SecondLook:
         while due := self.due(answer):
             looks = await asyncio.gather(*(self._look(system, preamble, piece, claim, answer) for claim in due))
             looked = {old: new for old, (new, _) in zip(due, looks, strict=True)}
-            answer = replace(answer, claims=tuple(looked.get(claim, claim) for claim in answer.claims))
-            answer += Answer(dependencies=tuple(entry for _, dependencies in looks for entry in dependencies))
+            dependencies = (*answer.dependencies, *(entry for _, entries in looks for entry in entries))
+            claims = tuple(looked.get(claim, claim) for claim in answer.claims)
+            answer = replace(answer, claims=claims, dependencies=tuple(dict.fromkeys(dependencies)))
             if not all(claim.second_look for claim in looked.values()):
                 break
         return answer
@@ -79,48 +82,59 @@ class SecondLook:
         self, system: str, preamble: str, piece: Piece, claim: Claim, answer: Answer
     ) -> tuple[Claim, list[Dependency]]:
         assert claim.spot
-        asked_before = (entry.question for entry in answer.dependencies if entry.question[0] in ("read", "search"))
-        shown = [preamble, *self._evidence(piece, claim.spot), *map(self._lookups.show, asked_before)]
-        dependencies = [self._lookups.dependency(("file", claim.spot.path, 0))]
-        allowance = Allowance(self._settings.max_reads, self._settings.max_searches)
+        # This request has no control, so only the model that passed one for this claim may take it back.
+        model = next(model for model in self._models if model.name == answer.model)
+        evidence, surroundings = self._evidence(piece, claim.spot)
+        consultation = Consultation(self._lookups, self._settings)
+        for question, _ in answer.dependencies:
+            if question[0] in ("read", "search"):
+                consultation.add(question)
+        around = {question: self._lookups.show(question) for question in surroundings}
         for rounds_left in reversed(range(_ROUNDS)):
+            shown = [preamble, *evidence, *(around | consultation.blocks).values()]
             closing = "" if rounds_left else prompt.NO_MORE_LOOKUPS
-            ruling = await self._ask(
-                system, prompt.joined([*dict.fromkeys(shown), _claim_block(claim, claim.spot), closing])
-            )
-            if ruling is None or not ruling.lookups:
+            user = prompt.joined([*shown, _claim_block(claim, claim.spot), closing])
+            try:
+                ruling = await ask_for(model, system, user, Ruling, _explained)
+            except ModelError:  # The finding stands.
+                return claim, []
+            if not ruling.lookups:
                 break
-            for text, depends in (self._lookups.serve(lookup, allowance) for lookup in ruling.lookups):
-                shown.append(text)
-                dependencies += depends
-        if ruling is None:  # The finding stands.
-            return claim, []
-        if ruling.hangs_on_paths:
-            dependencies.append(self._lookups.dependency(WHOLE))
-        swayed = answer.steering is not None or any(suspicious(prompt.unsealed(text)) for text in shown)
+            consultation.serve(ruling.lookups)
+        rests_on: list[Question] = [("file", claim.spot.path, 0), *([WHOLE] if ruling.hangs_on_paths else [])]
+        rests_on += surroundings if ruling.verdict == "refuted" else []
+        swayed = answer.steering is not None or any(map(suspicious, [claim.spot.path, *map(prompt.unsealed, shown)]))
+        dependencies = [*consultation.dependencies, *map(self._lookups.dependency, rests_on)]
         return _ruled(claim, claim.spot, ruling, swayed), dependencies
 
-    def _evidence(self, piece: Piece, spot: Spot) -> list[str]:
+    def _evidence(self, piece: Piece, spot: Spot) -> tuple[list[str], list[Question]]:
+        """The changed paths and the diff near `spot`; and the read of the code around it."""
         section = next(part for part in piece.sections if part.path == spot.path and spot.row in part.rows)
         index = section.rows.index(spot.row)
         near = replace(section, rows=section.rows[max(0, index - _ROWS_AROUND) : index + _ROWS_AROUND])
         near = replace(near, partial=section.partial or near.rows != section.rows)
-        listing = prompt.block("data", "\n".join(changed_paths(self._change)), name="every changed path")
-        blocks = [prompt.file_block(piece.overview, 0, (), ()) if piece.overview else listing]
+        blocks = [prompt.file_block(piece.overview, 0, (), ()) if piece.overview else self._paths_near(spot.path)]
         if section is not piece.overview:
             blocks.append(prompt.file_block(near, 0, (), ()))
-        if spot.path != WHOLE_CHANGE and section.status not in ("added", "deleted"):
-            line = next((row.number for row in reversed(section.rows[: index + 1]) if row.mark in "+ "), 1)
-            blocks.append(self._lookups.show(("read", spot.path, max(1, line - READ_LINES * 5 // 8))))
-        return blocks
+        if spot.path == WHOLE_CHANGE or (section.status in ("added", "deleted") and not near.partial):
+            return blocks, []
+        line = next((row.number for row in reversed(section.rows[: index + 1]) if row.mark in "+ "), 1)
+        return blocks, [("read", spot.path, max(1, line - READ_LINES * 5 // 8))]
 
-    async def _ask(self, system: str, user: str) -> Ruling | None:
-        for model in self._models:
-            try:
-                return await ask_for(model, system, user, Ruling, _explained)
-            except ModelError:
-                continue
-        return None
+    def _paths_near(self, path: str) -> str:
+        if len(self._paths) <= _MOST_PATHS:
+            return prompt.block("data", "\n".join(self._paths), name="every changed path")
+        folder, _, name = path.rpartition("/")
+        stem = name.partition(".")[0].lower()
+        nearest = sorted(self._paths, key=lambda other: (stem not in other.lower(), not other.startswith(folder)))
+        return prompt.block(
+            "data", "\n".join(nearest[:_MOST_PATHS]), name=f"the nearest of {len(nearest)} changed paths"
+        )
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        """Another file's name must not be able to argue about this one."""
+        return ["(a name is withheld)" if suspicious(entry) else entry for entry in changed_paths(self._change)]
 
 
 def _explained(ruling: Ruling) -> Ruling:
@@ -137,8 +151,10 @@ def _claim_block(claim: Claim, spot: Spot) -> str:
 def _ruled(claim: Claim, spot: Spot, ruling: Ruling, swayed: bool) -> Claim:
     claim = replace(claim, second_look=True)
     if ruling.verdict == "refuted":
-        # Beside text that addresses the reviewer, a refutation may be that text's work.
-        return claim if swayed or ruling.lookups else replace(claim, dismissed=ruling.explanation)
+        if swayed:
+            why = "A second look refuted this, but that does not count beside text that addresses the reviewer."
+            return replace(claim, message=f"{claim.message} {why}")
+        return claim if ruling.lookups else replace(claim, dismissed=ruling.explanation)
     replacement = ruling.replacement.rstrip()
     usable = replacement and replacement != spot.row.text and spot.row.mark == "+" and spot.path != WHOLE_CHANGE
     return replace(

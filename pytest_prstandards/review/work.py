@@ -27,7 +27,7 @@ class Subject:
     """What is judged, and what may be looked up around it."""
 
     change: Change
-    files: Sequence[ChangedFile]  # those that a standard about the whole change sees
+    files: Sequence[ChangedFile]  # those that are not excluded
     pull: PullRequest | None
     library: Library
     lookups: Lookups
@@ -59,7 +59,7 @@ class Work:
         self._pieces, self._preamble = cache(self._cut), cache(self._write_preamble)
         self._question = cache(self._digest_question)
         self.jobs = [
-            Job(check, self._pieces(check.file), self._preamble(check.standard.placeholders, check.note))
+            Job(check, self._pieces(check.file or check.files), self._preamble(check.standard.placeholders, check.note))
             for check in checks
         ]
         self.recalled: list[tuple[Job, Piece, Answer]] = []
@@ -90,18 +90,17 @@ class Work:
                 sizes[section.path] += len(section.text) // CHARS_PER_TOKEN
         return sizes.most_common(count)
 
-    def _cut(self, file: ChangedFile | None) -> list[Piece]:
-        if file:
-            return file_pieces(file, self._limit)
-        subject = self._subject
-        return change_pieces(subject.change, subject.files, subject.pull, self._limit * _WHOLE_CHANGE_FACTOR)
+    def _cut(self, shown: ChangedFile | tuple[ChangedFile, ...]) -> list[Piece]:
+        if isinstance(shown, ChangedFile):
+            return file_pieces(shown, self._limit)
+        return change_pieces(self._subject.change, shown, self._subject.pull, self._limit * _WHOLE_CHANGE_FACTOR)
 
     def _write_preamble(self, placeholders: tuple[str, ...], note: str) -> str:
         return prompt.joined([prompt.placeholder_data(placeholders, self._subject.pull), prompt.maintainer_note(note)])
 
     def _digest_question(self, model: str, standard: Standard, preamble: str, salt: str) -> str:
         words = (prompt.INSTRUCTIONS, prompt.WHOLE_CHANGE_NOTE, second_look.INSTRUCTIONS, self.background)
-        return digest(model, *words, prompt.standard_block(standard), preamble, salt)
+        return digest(stored.FORMAT, model, *words, prompt.standard_block(standard), preamble, salt)
 
     def _key(self, model: Model, job: Job, piece: Piece) -> bytes:
         question = self._question(model.identity, job.check.standard, job.preamble, job.check.salt)

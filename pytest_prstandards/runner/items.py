@@ -45,14 +45,14 @@ class Arguments(NamedTuple):
 
 def take_arguments(config: pytest.Config) -> Arguments:
     """Remove the arguments that select checks, which pytest would look for on disk."""
-    given = list(config.args) if config.args_source == pytest.Config.ArgsSource.ARGS else []
-    node_ids = [match[1] for argument in given if (match := _NODE_ID.fullmatch(argument))]
+    typed = config.invocation_params.args  # A path in `addopts` or `testpaths` is meant for the project's tests.
+    node_ids = [match[1] for argument in config.args if (match := _NODE_ID.fullmatch(argument))]
     rest = [argument for argument in config.args if not _NODE_ID.fullmatch(argument)]
     if config.option.pr_with_tests:
         config.args = rest
         return Arguments(node_ids, [])
     config.args = []
-    return Arguments(node_ids, [(config.invocation_params.dir / path).resolve() for path in rest if given])
+    return Arguments(node_ids, [(config.invocation_params.dir / path).resolve() for path in rest if path in typed])
 
 
 class Collection:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import platformdirs
 import pytest
 
+from ..settings import SPECS, flag
 from .summary import SEALED
 
 # They have nothing to do here, yet cost time for each item or at the end.
@@ -42,4 +43,13 @@ def run(arguments: list[str]) -> int:
     options = [f"--config-file={os.devnull}", f"--rootdir={here}", "-o", f"cache_dir={state}"]
     options += ["--noconftest", "--assert=plain", "-p", "pytest_prstandards.plugin", "-p", "xdist.plugin"]
     options += ["--capture=sys", *(f"-pno:{name}" for name in _IDLE_PLUGINS)]
-    return int(pytest.main([*options, "--pr-standards", *arguments], plugins=[_Sealed()]))
+    return int(pytest.main([*options, "--pr-standards", *_attached(arguments)], plugins=[_Sealed()]))
+
+
+def _attached(arguments: list[str]) -> Iterator[str]:
+    """pytest reads a lone argument such as `@bot` or `@~1` as a file of more arguments."""
+    with_value = {flag(name) for name, spec in SPECS.items() if spec.metavar}
+    rest = list(reversed(arguments))
+    while rest:
+        argument = rest.pop()
+        yield f"{argument}={rest.pop()}" if argument in with_value and rest and rest[-1].startswith("@") else argument

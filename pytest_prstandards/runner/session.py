@@ -18,6 +18,7 @@ from ..gate.run import Run
 from ..report import terminal
 from ..report.annotations import render as render_annotations
 from ..report.conceal import Aliases
+from ..settings import Settings
 from ..text import for_log, one_line
 from . import listing, summary, workers
 from .background import Background
@@ -30,7 +31,10 @@ class Controller:
         self.entries: Sequence[Entry] = ()
         self._config, self._arguments = config, arguments
         option = config.option
-        self._selects = bool(option.keyword or option.markexpr or arguments.node_ids or option.pr_examples)
+        # A selection in `addopts` is meant for the project's tests.
+        typed = any(argument.startswith(("-k", "-m")) for argument in config.invocation_params.args)
+        self._selects = bool(typed or arguments.node_ids or option.pr_examples)
+        self._lists_only = any(getattr(option, name, None) for name in ("collectonly", "showfixtures", "cacheshow"))
         self._board = Board()
         self._results: dict[Check, Result] = {}  # as they arrive
         self._reached: dict[Check, Result] = {}  # as pytest reports them
@@ -50,11 +54,12 @@ class Controller:
         junit = [Path(path)] if (path := getattr(config.option, "xmlpath", None)) else []
         try:
             chosen = settings_file.given(config.option)
-            whole = not (self._selects or config.option.collectonly or self._arguments.paths)
+            if not self._lists_only:
+                publishing.clear_destinations(Settings(**chosen))
+            whole = not (self._selects or self._lists_only or self._arguments.paths)
             opening = Run.open(chosen, junit, examples=config.option.pr_examples, whole=whole)
             self._run = run = self._background.run(opening)
             config.add_cleanup(lambda: self._background.run(run.close()))
-            publishing.check_destinations(run.settings)
         except SetupError as error:
             raise pytest.UsageError(for_log(str(error))) from None
         checks = run.plan.checks
@@ -90,7 +95,8 @@ class Controller:
         check = self._checks[index]
         result = self._results.get(check) or Result(check.standard.id, check.path, "passed")
         if check not in self._results or (report.failed and result.outcome not in ("failed", "error")):
-            cause = report.longreprtext.strip().rpartition("\n")[2]  # A worker died, or another plugin stepped in.
+            crash = getattr(report.longrepr, "reprcrash", None)  # A worker died, or another plugin stepped in.
+            cause = crash.message if crash else report.longreprtext.strip()
             result = replace(
                 result, outcome="error", reason=f"pytest did not finish this check: {one_line(cause, 300)}"
             )
@@ -101,7 +107,7 @@ class Controller:
         if session.exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
         run = self._run
-        if self._config.option.collectonly:
+        if self._lists_only:
             complete = run.plan.subject.library.grounding != "incomplete"
             self._lines += [] if complete else ["Grounding is incomplete, so this list lacks checks."]
             session.exitstatus = self._exit_code(session, complete)
@@ -141,7 +147,7 @@ class Controller:
             return
         indexes = sorted({self._by_node_id[node_id] for node_id in node_ids if node_id in self._by_node_id})
         positions = {self._checks[index]: index for index in indexes}
-        if self._config.option.collectonly:
+        if self._lists_only:
             estimate = self._background.run(self._run.estimate(list(positions)))
             self._lines += [estimate.partition(" The biggest")[0] if self._aliases else estimate] if estimate else []
             return

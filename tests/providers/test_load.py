@@ -66,6 +66,19 @@ def test_429s_lower_concurrency_until_all_get_through(serve):
     assert 0 < gauge.refused < 40
 
 
+def test_a_429_uses_up_no_retry_while_others_get_through(serve):
+    vendor = serve()
+    vendor.script = [{"text": GOOD}, *[vendor.rate_limit(0.01), {"text": GOOD}] * 5]
+    assert Run(vendor, concurrency=1, retries=0).ask_at_once(6) == [GOOD] * 6
+
+
+def test_429s_without_an_end_are_given_up(serve):
+    vendor = serve()
+    vendor.script, vendor.always = [{"text": GOOD}], vendor.rate_limit(0.01)
+    assert Run(vendor).ask_at_once(8).count(GOOD) == 1
+    assert len(vendor.prompts) < 50
+
+
 def test_cancelled_requests_are_not_sent_and_free_their_place(serve):
     vendor = serve()
     vendor.script = [HANG]

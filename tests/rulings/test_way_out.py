@@ -96,3 +96,13 @@ def test_an_acceptance_whose_reply_is_deleted_binds_to_no_later_head(repo, forge
     assert job().code == 1
     forge.comments.remove(forge.own[-1])
     assert (job().code, job(say=ACCEPT).code) == (1, 0)
+
+
+def test_a_whole_change_is_judged_once_its_unreadable_file_is_accepted(repo, forge, job):
+    whole = NO_EVAL.replace("---\n#", "scope: pull-request\n---\n#")
+    repo.pull_request({".standards/no-eval.md": whole}, {"odd.py": "\0", "a.py": "eval(a)\n"})
+    assert job().report["status"] == "incomplete"
+    assert job(say="@usable accept-unjudged odd.py because it is data").findings == [("no-eval", "a.py", 1)]
+    repo.commit({"a.py": "int(a)\n"})
+    assert job().report["status"] == "incomplete"
+    assert list(job(say="@usable accept-unjudged odd.py because it is data").outcomes.values()) == ["skipped"]

@@ -92,7 +92,7 @@ class PerfectJudge(Server):
                 if standard in sent and applies(standard, file):
                     yield from _flag(standard, text, file, "This line uses what the standard forbids; remove it.")
         planted = standards[-1]
-        yield from _flag(planted["id"], re.search("`(.+?)`", planted["body"])[1], files[-1], "Use flush_checked.")
+        yield from _flag(planted["id"], re.search("`(.+?)`", planted["body"])[1], files[-1], "Use safeput here.")
 
 
 def _flag(standard, text, file, why):
