@@ -1,7 +1,5 @@
 """The `pr-standards` command."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -19,8 +17,6 @@ USAGE_ERROR, INTERRUPTED = 4, 2
 
 def main() -> int:
     _leave_checkout_off_the_path()
-    gc.set_threshold(100_000)  # Nearly all that a run makes lives to its end, so looking for garbage is a waste.
-    atexit.register(gc.freeze)
     from importlib import import_module
 
     from .domain import SetupError

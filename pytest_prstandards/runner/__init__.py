@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import gc
+
 import pytest
+
+from .items import Collection, take_arguments
 
 
 def register(config: pytest.Config) -> None:
-    from .items import Collection, take_arguments
-
+    if not config.option.pr_with_tests:
+        _spare_the_collector(config)
     config.addinivalue_line("markers", "standard(id): a check of the standard with this id")
     arguments = take_arguments(config)
     if hasattr(config, "workerinput"):
@@ -21,3 +25,11 @@ def register(config: pytest.Config) -> None:
         controller = Controller(config, arguments)
         config.pluginmanager.register(controller)
         config.pluginmanager.register(Collection(controller))
+
+
+def _spare_the_collector(config: pytest.Config) -> None:
+    """Nearly all that a run makes lives to its end, so looking for garbage is a waste, above all at the exit."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    config.add_cleanup(lambda: gc.set_threshold(*usual))
+    config.add_cleanup(gc.freeze)
