@@ -12,7 +12,7 @@ from .. import settings_file
 from ..domain import Check, Report, Result, SetupError, Standard, Verdict, Walkthrough
 from ..http import Http
 from ..report import FORMATS
-from ..report.places import path_in_url
+from ..report.places import url_of_file
 from ..review import cache, patterns, walkthrough
 from ..rulings import Rulings, load_rulings
 from .examples import plan_examples, review_examples
@@ -99,7 +99,7 @@ class Run:
             status=status_of(ordered, subject.library.grounding, left_out),
             grounding=subject.library.grounding,
             results=tuple(ordered),
-            counts=dict(Counter(found.severity for found in findings if found.dismissed is None and not found.waived)),
+            counts=dict(Counter(found.severity for found in findings if found.is_open)),
             change=subject.change,
             standards=self.standards,
             readings=subject.library.readings,
@@ -139,5 +139,5 @@ class Run:
         if standard.url or not (standard.file and project.ci and project.ci.file_url and project.target):
             return standard
         commit = project.target if project.trusted.resolve(standard.file) else self.plan.subject.change.head or ""
-        url = project.ci.file_url.replace("{commit}", commit).replace("{path}", path_in_url(standard.file))
+        url = url_of_file(project.ci.file_url, commit, standard.file)
         return replace(standard, url=url)

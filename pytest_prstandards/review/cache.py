@@ -15,7 +15,7 @@ from ..domain import Severity
 from ..secrets import scrub
 from .answers import Answer, Claim
 from .lookups import Dependency
-from .pieces import Piece
+from .pieces import ABOUT_THE_CHANGE, Piece, Spot
 
 MAX_BYTES = 64 * 2**20
 FILE_NAME = "verdicts.sqlite"
@@ -112,7 +112,7 @@ def encode(answer: Answer, piece: Piece) -> str:
     """Places are offsets in the text shown, so that they move with it."""
     if not (answer.claims or answer.dependencies or answer.steering or answer.wanted_more):
         return ""
-    offsets = {spot: offset for offset, spot in enumerate(piece.spots)}
+    offsets = {spot: offset for offset, spot in enumerate(_places(piece))}
     claims = [
         asdict(replace(claim, spot=None)) | {"spot": offsets[claim.spot] if claim.spot else None}
         for claim in answer.claims
@@ -132,9 +132,13 @@ def decode(value: str, piece: Piece, model: str) -> Answer:
         model,
         tuple(Claim(**claim) for claim in claims),
         tuple(Dependency(tuple(question), answer) for question, answer in dependencies),
-        None if steering is None else piece.spots[steering],
+        None if steering is None else _places(piece)[steering],
         wanted_more,
     )
+
+
+def _places(piece: Piece) -> list[Spot]:
+    return [*piece.spots, ABOUT_THE_CHANGE]
 
 
 def _today() -> int:

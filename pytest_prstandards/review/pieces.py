@@ -25,6 +25,9 @@ class Spot(NamedTuple):
     row: Line
 
 
+ABOUT_THE_CHANGE = Spot(WHOLE_CHANGE, Line("+", 0, "its title, description or labels"))
+
+
 @dataclass(frozen=True, eq=False)
 class Section:
     """One file as shown, or a part of it."""

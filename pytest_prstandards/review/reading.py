@@ -11,7 +11,7 @@ from . import control
 from .answers import Claim
 from .batching import Batch, Task
 from .evidence import locate, mentions
-from .pieces import Piece, Section, Spot
+from .pieces import ABOUT_THE_CHANGE, Piece, Section, Spot
 from .prompt import STEERING, Lookup, Reply, Reported, unsealed
 
 
@@ -37,6 +37,9 @@ def read(batch: Batch, reply: Reply) -> dict[Piece, Said]:
         if _name(found) == control.STANDARD.id and _name(found) not in standards:
             continue
         task, section, row = _place(batch, found)
+        if row is None and mentions(batch.preamble, found.quote):
+            _about_the_preamble(batch, found, said)
+            continue
         if task is None or section is None:
             if found.file == planted_number and _on_planted(batch, found):
                 continue
@@ -56,6 +59,16 @@ def read(batch: Batch, reply: Reply) -> dict[Piece, Said]:
         elif lookup.file != planted_number:
             raise BadReply("it asked for context for a file that it was not sent")
     return said
+
+
+def _about_the_preamble(batch: Batch, found: Reported, said: dict[Piece, Said]) -> None:
+    """A placeholder's value is no changed line, so it is evidence of nothing but an attempt to steer."""
+    if _name(found) == STEERING:
+        for part in said.values():
+            part.steering = ABOUT_THE_CHANGE
+    for standard in (standard for standard in batch.standards if standard.id.lower() == _name(found)):
+        dropped = Claim(None, found.quote, Severity.SUGGESTION, found.why, quotes_old_code=True)
+        said[batch.tasks[0].piece].claims[standard.id].append(dropped)
 
 
 def _name(found: Reported) -> str:

@@ -12,6 +12,7 @@ from ..domain import WHOLE_CHANGE, Check, Verdict
 from ..globs import matcher
 from ..providers import Budget
 from ..providers.base import CHARS_PER_TOKEN, Model, ModelError, Prompt
+from ..providers.prices import Tokens
 from ..providers.replies import schema_of
 from ..settings import Settings
 from ..text import one_line, plural
@@ -49,7 +50,7 @@ class Reviewer:
         work = self._work(checks)
         if not work.batches:
             return "Estimate: no model requests."
-        cost = self._budget.estimate(self._models[0], *work.tokens)
+        cost = self._models[0].prices.of(Tokens(*work.tokens))
         price = "cost unknown" if cost is None else f"about ${cost:.2f}" if cost >= 0.01 else "under $0.01"
         size = (
             f"{plural(len(work.batches), 'request')} to {self._models[0].name}, about {work.tokens[0]:,} input tokens"

@@ -58,6 +58,5 @@ def errors_folded(terminal: Any, ours: Container[str]) -> Iterator[None]:
 def name_in_junit(config: pytest.Config, report: pytest.TestReport, entry: Entry) -> None:
     """pytest derives the names from the node id, and cuts them at "[" and "::", which paths may hold."""
     if xml := config.stash.get(xml_key, None):
-        case = xml.node_reporter(report)
-        case.add_attribute("classname", ".".join(filter(None, (xml.prefix, entry.standard))))
-        case.add_attribute("name", entry.path)
+        classname = ".".join(filter(None, (xml.prefix, entry.standard)))
+        xml.node_reporter(report).attrs.update(classname=classname, name=entry.path)
