@@ -10,12 +10,18 @@ from typing import Literal, NamedTuple, Protocol
 
 WHOLE_CHANGE = "(pull request)"  # stands for the path where a check or finding is about no single file
 GROUNDING, CONFIG = "grounding", "config"  # the ids of the built-in checks, which no standard may take
+BUILT_IN = (GROUNDING, CONFIG)
 
 Side = Literal["new", "old"]
 Scope = Literal["file", "pull-request"]
 Outcome = Literal["passed", "failed", "waived", "skipped", "error"]
 Status = Literal["passed", "failed", "incomplete", "partial"]
 Grounding = Literal["complete", "incomplete", "not-required"]
+
+
+def digest(value: object, length: int) -> str:
+    """A short name for `value`. Comments and fragments keep these, so it must stay the same in every release."""
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:length]
 
 
 class SetupError(Exception):
@@ -189,7 +195,7 @@ class Check:
     @property
     def key(self) -> str:
         """Names this check of this content, and gives away neither."""
-        return hashlib.sha256(ascii((self.standard.id, self.path, self.content_id)).encode()).hexdigest()[:12]
+        return digest((self.standard.id, self.path, self.content_id), 12)
 
 
 @dataclass(frozen=True)
@@ -207,6 +213,10 @@ class Finding:
     blocking: bool = False  # it fails its check: at or above `fail-on`, and neither dismissed nor waived
     waived: bool = False
     identity: str = field(default="", compare=False)  # what tells it from its like; `report.state.identified` sets it
+
+    @property
+    def is_open(self) -> bool:
+        return self.dismissed is None and not self.waived
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,10 @@ def choice(*choices: str) -> Parser:
 
 
 def number(kind: type[int] | type[float], low: float, high: float) -> Parser:
+    form = r"\s*\d{1,12}(\.0*)?\s*" if kind is int else r"\s*\d*\.?\d+\s*"
+
     def parse(value: Any) -> float:
-        if not re.fullmatch(r"\s*\d{1,12}(\.0*)?\s*" if kind is int else r"\s*\d*\.?\d+\s*", str(value)) or not (
-            low <= float(value) <= high
-        ):
+        if not (re.fullmatch(form, str(value)) and low <= float(value) <= high):
             raise ValueError(f"a {'whole ' if kind is int else ''}number from {low} to {high}")
         return kind(float(value))
 
@@ -220,6 +220,15 @@ def flag(name: str) -> str:
 
 def variable(name: str) -> str:
     return f"PR_STANDARDS_{name.upper()}"
+
+
+def as_text(value: object) -> str:
+    """A setting's value as its flag or variable takes it."""
+    return ",".join(value) if isinstance(value, tuple) else str(value)
+
+
+def provider_of(model: str | None) -> str:
+    return (model or "").partition("/")[0].strip().lower()
 
 
 def declare_flags(add_argument: Callable[..., object]) -> None:

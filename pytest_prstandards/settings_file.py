@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
-import hashlib
+import json
 import os
 import re
 import tomllib
@@ -12,9 +11,9 @@ from dataclasses import fields, replace
 from typing import Any
 
 from . import globs
-from .domain import SetupError, Tree
+from .domain import SetupError, Tree, digest
 from .settings import SPECS, Adjustment, McpServer, NotAChoice, Parser, Settings, flag, key, variable
-from .text import did_you_mean, one_line
+from .text import closest, did_you_mean, one_line
 
 OWN_FILE, PYPROJECT = "pr-standards.toml", "pyproject.toml"
 Values = dict[str, Any]
@@ -53,7 +52,7 @@ def load(tree: Tree, chosen: Values) -> Settings:
             pinned = {name: value for name, value in pinned.items() if not name.startswith(f"{model}_")}
     settings = Settings(**pinned | chosen)
     changed = [(name, value) for name, value in _decisive(settings).items() if value != unaided[name]]
-    return replace(settings, setup=hashlib.sha256(ascii(changed).encode()).hexdigest()[:8] if changed else "")
+    return replace(settings, setup=digest(changed, 8) if changed else "")
 
 
 def _decisive(settings: Settings) -> Values:
@@ -85,6 +84,11 @@ def parse_toml(text: str, path: str) -> Values:
         raise SetupError(f"{path} is not valid TOML: {error}") from None
     except (RecursionError, ValueError):
         raise SetupError(f"{path} nests too deeply or holds an enormous number: simplify it") from None
+
+
+def toml_lines(values: Mapping[str, object]) -> list[str]:
+    lines = (f"{key(name)} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+    return [line.replace("\x7f", "\\u007f") for line in lines]  # JSON leaves DEL bare; TOML forbids it.
 
 
 def _our_table(tree: Tree, path: str) -> Values:
@@ -156,5 +160,5 @@ def _refuse_misspelt_variables() -> None:
     for found in os.environ:
         name = found.removeprefix(prefix).lower()
         ours = found.startswith(prefix) and name not in SPECS
-        if ours and (close := difflib.get_close_matches(name, SPECS, n=1, cutoff=0.85)):
-            raise SetupError(f"unknown variable {found}. Did you mean {variable(close[0])}?")
+        if ours and (close := closest(name, SPECS, cutoff=0.85)):
+            raise SetupError(f"unknown variable {found}. Did you mean {variable(close)}?")

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import webencodings
 
@@ -41,7 +41,19 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def some(names: Sequence[str], most: int = 3, show: Callable[[str], str] = lambda name: one_line(name, 100)) -> str:
+    """Such as "a, b, c and 2 more"."""
+    listed = ", ".join(map(show, names[:most]))
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """What a mistyped `word` may stand for, or ""."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=cutoff)
+    return close[0] if close else ""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A hint to put after a full stop, or ""."""
-    close = difflib.get_close_matches(word.lower(), list(known), n=1)
-    return f" Did you mean {close[0]!r}?" if close else ""
+    close = closest(word, known)
+    return f" Did you mean {close!r}?" if close else ""

@@ -12,8 +12,9 @@ from typing import Any
 
 from ..gate.project import connection, open_project
 from ..gate.publishing import publish_deferred
+from ..report.state import OLD_DEFAULT_TITLE
 from ..runner import sealed
-from ..settings import Settings, variable
+from ..settings import Settings, as_text, variable
 from ..settings_file import Values, given
 from ..text import for_log
 from . import action_inputs, respond
@@ -21,7 +22,6 @@ from .action_inputs import Inputs
 
 _REPORTS = {"markdown": "report.md", "json": "report.json", "html": "report.html", "sarif": "report.sarif"}
 _DEFERRED = "deferred"  # outside the reports' folder, which is uploaded
-_DEFAULT_TITLE = "Automated Standards Validation"
 
 
 def main(argv: list[str]) -> int:
@@ -84,7 +84,7 @@ async def _trusted_settings() -> Settings:
 
 def _export(values: Values) -> None:
     for name, value in values.items():
-        os.environ[variable(name)] = ",".join(value) if isinstance(value, tuple) else str(value)
+        os.environ[variable(name)] = as_text(value)
 
 
 def _verdict(report: dict[str, Any] | None) -> dict[str, str]:
@@ -104,7 +104,7 @@ def _verdict(report: dict[str, Any] | None) -> dict[str, str]:
 
 
 def _artifact_name(title: str | None) -> str:
-    return "pr-validation-" + re.sub(r"[^a-z0-9]+", "-", (title or _DEFAULT_TITLE).lower()).strip("-")[:160]
+    return "pr-validation-" + re.sub(r"[^a-z0-9]+", "-", (title or OLD_DEFAULT_TITLE).lower()).strip("-")[:160]
 
 
 def _write_outputs(outputs: dict[str, str]) -> None:

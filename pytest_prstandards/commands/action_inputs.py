@@ -10,7 +10,7 @@ from typing import Any
 from .. import secrets
 from ..domain import SetupError
 from ..providers import PROVIDERS
-from ..settings import SPECS, Parser, Settings, choice, number, string, switch
+from ..settings import SPECS, Parser, Settings, choice, number, provider_of, string, switch
 from ..settings_file import Values, parsed
 
 _RENAMED = {
@@ -104,7 +104,7 @@ def _model(inputs: Inputs, settings: Settings) -> Values:
     if not (provider or name) and (settings.model or not (key or old_key)):
         return {"model_key_variable": key}
     provider = provider or (None if name else _owner(key or settings.model_key_variable)) or _OLD_PROVIDER
-    pinned_key = settings.model_key_variable if _provider(settings.model) in (provider, "") else None
+    pinned_key = settings.model_key_variable if provider_of(settings.model) in (provider, "") else None
     return {"model": _named(provider, name, settings.model), "model_key_variable": key or pinned_key or old_key}
 
 
@@ -115,19 +115,15 @@ def _fallback(inputs: Inputs, settings: Settings, first: Values) -> Values:
         raise SetupError("fallback-opencode-model is set, so the input fallback-opencode-provider must be set too")
     if not provider:
         return {"fallback_model_key_variable": key}
-    if provider == _provider(first.get("model") or settings.model):
+    if provider == provider_of(first.get("model") or settings.model):
         key = key or first["model_key_variable"]
     return {"fallback_model": _named(provider, name, settings.fallback_model), "fallback_model_key_variable": key}
 
 
 def _named(provider: str, name: str | None, pinned: str | None) -> str:
-    if not name and pinned and _provider(pinned) == provider:
+    if not name and pinned and provider_of(pinned) == provider:
         return pinned
     return f"{provider}/{name or _OLD_MODELS.get(provider, '')}"
-
-
-def _provider(model: str | None) -> str:
-    return (model or "").partition("/")[0].strip().lower()
 
 
 def _owner(variable: str | None) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib import resources
@@ -15,7 +14,7 @@ from ..domain import Library, SetupError, Standard, Tree
 from ..forges import status_context
 from ..forges.registry import FORGES
 from ..providers import PROVIDERS
-from ..settings import SPECS, Settings, choice, flag, key
+from ..settings import SPECS, Settings, choice, flag
 from ..settings_file import OWN_FILE, Values
 from ..standards import folder, load_local
 from ..standards.formats import recognise
@@ -104,17 +103,13 @@ def _standards_and_settings(
         print(f"There are no standards yet, and a run fails without any: write one in {folder.FOLDER}/.")
     files = _starter_pack(taken={each.id for each in found}) if starter or (has_none and starter is None) else {}
 
-    lines = _toml(chosen)
+    lines = settings_file.toml_lines(chosen)
     if not (existing := settings_file.files_in(tree)):
         return files | {OWN_FILE: "".join([_SETTINGS, *(f"{line}\n" for line in lines)])}
     print(f"Kept {existing[0]}.", *(["Add to its settings:"] if lines else []))
     for line in lines:
         print(f"    {line}")
     return files
-
-
-def _toml(values: Values) -> list[str]:
-    return [f"{key(name)} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
 
 
 def _starter_pack(taken: set[str]) -> dict[str, str]:

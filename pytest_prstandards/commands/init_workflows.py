@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 from ..forges.registry import FORGES
-from ..settings import Settings, variable
+from ..settings import Settings, as_text, variable
 from ..settings_file import Values
 from .init_source import GITHUB, PLACEHOLDER, PLACEHOLDER_REF, Remote, Source
 
@@ -66,8 +66,7 @@ def _secrets(chosen: Values, workflow: str) -> list[str]:
 
 
 def _variables(chosen: Values) -> list[str]:
-    texts = {name: ",".join(value) if isinstance(value, tuple) else str(value) for name, value in chosen.items()}
-    lines = [f"{variable(name)}: {json.dumps(text, ensure_ascii=False)}" for name, text in texts.items()]
+    lines = [f"{variable(name)}: {json.dumps(as_text(value), ensure_ascii=False)}" for name, value in chosen.items()]
     return [_UNTIL_MERGED, *lines] if lines else []
 
 

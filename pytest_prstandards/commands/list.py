@@ -47,9 +47,9 @@ def _files_at(typed: str, project: Project) -> list[str]:
 def _describe(standard: Standard) -> str:
     files = ", ".join(glob for glob in standard.paths if not glob.startswith("!"))
     excepted = ", ".join(glob[1:] for glob in standard.paths if glob.startswith("!"))
-    files = (
-        files or ("any file" if standard.scope == "pull-request" else "every file")
-    ) + f" except {excepted}" * bool(excepted)
+    files = files or ("any file" if standard.scope == "pull-request" else "every file")
+    if excepted:
+        files += f" except {excepted}"
     whole = f"the whole pull request{f', if it changes {files}' if standard.paths else ''}"
     judge = plural(len(standard.patterns), "pattern") if standard.patterns else "the model"
     rows = {

@@ -14,7 +14,7 @@ from ..gate.outcomes import result_of
 from ..gate.plan import usable_library
 from ..gate.project import Project
 from ..http import Http
-from ..report.conceal import Aliases
+from ..report.conceal import HIDDEN_CAUSE, Aliases
 from ..report.headline import usage_line
 from ..review.lookups import Lookups
 from ..review.reviewer import NO_MODEL, Reviewer
@@ -24,7 +24,6 @@ from ..text import decode, for_log, one_line, plural
 from . import parser, with_project
 
 _MOST_CHANGES, _SAMPLES, _CAUSES = 500, 3, 3
-_HIDDEN = "`metadata-only` hides the cause: run locally with --pr-visibility full"
 _NO_DESCRIPTIONS = "A commit's message stood in for its pull request's title and description, which git does not keep."
 
 
@@ -157,12 +156,12 @@ async def _judge(merged: _Merged, fail_on: str, rulings: Rulings) -> None:
     merged.results = [result_of(check, verdicts[check], fail_on, rulings) for check in merged.checks]
 
 
-def _standing(results: Sequence[Result]) -> list[Finding]:
-    return [found for result in results for found in result.findings if found.dismissed is None and not found.waived]
+def _open_findings(results: Sequence[Result]) -> list[Finding]:
+    return [found for result in results for found in result.findings if found.is_open]
 
 
 def _headline(changes: Sequence[_Merged], count: int) -> str:
-    blocked = sum(any(found.blocking for found in _standing(merged.results)) for merged in changes)
+    blocked = sum(any(found.blocking for found in _open_findings(merged.results)) for merged in changes)
     fewer = f" The history here has fewer than {count:,}." if len(changes) < count else ""
     unjudged = sum(bool(merged.causes) for merged in changes)
     rest = f", and {unjudged:,} could not be judged in full" if unjudged else ""
@@ -173,7 +172,7 @@ def _table(standards: Sequence[Standard], changes: Sequence[_Merged], concealed:
     """In how many changes each standard applied, had a finding, and had a blocking one."""
     applied, fired, blocked = Counter[str](), Counter[str](), Counter[str]()
     for merged in changes:
-        findings = _standing(merged.results)
+        findings = _open_findings(merged.results)
         applied.update({result.standard for result in merged.results if result.outcome != "skipped"})
         fired.update({found.standard for found in findings})
         blocked.update({found.standard for found in findings if found.blocking})
@@ -190,7 +189,7 @@ def _samples(standard: Standard, changes: Sequence[_Merged]) -> list[str]:
     """One finding from each of the newest changes that have any."""
     lines: list[str] = []
     for merged in changes:
-        if ours := [found for found in _standing(merged.results) if found.standard == standard.id]:
+        if ours := [found for found in _open_findings(merged.results) if found.standard == standard.id]:
             found = max(ours, key=lambda found: found.blocking)
             place = f"{found.path}:{found.line}" if found.line else found.path
             words = (f"{place} ({found.severity}): {found.quote.strip()}", found.message)
@@ -202,7 +201,7 @@ def _unjudged(changes: Sequence[_Merged], concealed: bool) -> list[str]:
     sharing: dict[str, list[_Merged]] = {}
     for merged in changes:
         for cause in merged.causes[:1] if concealed else merged.causes[:_CAUSES]:
-            sharing.setdefault(_HIDDEN if concealed else cause, []).append(merged)
+            sharing.setdefault(HIDDEN_CAUSE if concealed else cause, []).append(merged)
     lines = [
         f"  {plural(len(group), 'change') if concealed or len(group) > 1 else _name(group[0])}: {one_line(cause)}"
         for cause, group in sharing.items()

@@ -68,7 +68,8 @@ async def _vetted(project: Project, http: Http) -> Project | None:
     except HttpError as error:
         raise SetupError(f"cannot tell whether the comment counts: {error}") from None
     if pull.from_fork and not settings.allow_forks:
-        _say(refusal := FORK_REFUSAL)
+        refusal = FORK_REFUSAL
+        _say(refusal)
     elif is_same:
         return project
     else:

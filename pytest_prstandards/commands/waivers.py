@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from ..domain import SetupError
 from ..gate.project import Project
 from ..http import Http, HttpError
-from ..rulings.deviations import TAG, Deviations, draft
+from ..rulings.deviations import TAG, Deviations
 from ..rulings.waiver import Waiver
 from ..rulings.waiver_file import WAIVER_FILE, entry, read_waiver_file
-from ..standards.usable import Usable
+from ..standards.usable import Fragment, Usable
 from ..text import for_log, one_line, plural
 from . import parser, with_project
 
@@ -38,7 +40,7 @@ async def _paragraphs(project: Project, http: Http) -> list[str]:
         advice = f"To keep one, complete its draft and add it to {WAIVER_FILE}."
         paragraphs.append(f"Waiving nothing: {plural(len(deviations.prose), 'deviation')} in prose only. {advice}")
     return paragraphs + [
-        f"# {one_line(fragment.title)}\n# {deviations.usable.url(fragment.id)}\n{entry(draft(fragment))}"
+        f"# {one_line(fragment.title)}\n# {deviations.usable.url(fragment.id)}\n{entry(_draft(fragment))}"
         for fragment in deviations.prose
     ]
 
@@ -49,3 +51,15 @@ def _described(waiver: Waiver, revoked: bool = False) -> str:
     origin = f" in pull request {waiver.pull_request}" if waiver.pull_request else ""
     lines = [f"{waiver.standard} on {', '.join(waiver.paths)}", f"by {waiver.approver}{origin}; {state}", waiver.reason]
     return "  " + "\n    ".join(map(one_line, lines))
+
+
+def _draft(fragment: Fragment) -> Waiver:
+    """What can be told from a deviation that usable-pr-validator wrote. Its standard and paths are left blank."""
+
+    def first(pattern: str) -> str:
+        found = re.search(pattern, (fragment.content or "")[:20_000].replace("**", ""), re.IGNORECASE)
+        return " ".join(found[1].split()) if found else ""
+
+    reason = first(r"Reason for Deviation:?\s+([^#\s].*(?:\n[^#\n].*)*)") or fragment.title.partition(":")[2].strip()
+    number = first(r"\bPR:.*?(?:#|/pull/| (?=\d))(\d{1,12})")
+    return Waiver("", (), reason, first(r"Approved by: *@?([\w.-]+)"), int(number) if number else None)

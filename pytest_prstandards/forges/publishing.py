@@ -11,7 +11,7 @@ from typing import TypeVar
 from ..domain import Finding, PullRequest, Report, Status
 from ..http import HttpError
 from ..report import comment, inline, state
-from ..report.headline import headline
+from ..report.headline import STATUS_LIMIT, headline
 from ..settings import Settings
 from ..text import one_line, plural, slug
 from .base import CONTEXT, Comment, Forge, LineComment, StatusState
@@ -51,9 +51,8 @@ async def is_same_gate(forge: Forge, comments: Sequence[Comment], gates: Mapping
         return "".join(re.findall(r" \[(\w+)\]$", description)) == settings.setup
     if last := await last_state(forge, comments, settings):
         return last.setup == settings.setup
-    return not (
-        gates or await _by_us(forge, [each for each in comments if each.body.startswith(state.REPORT_PREFIXES)])
-    )
+    reports = [each for each in comments if each.body.startswith((state.REPORT_PREFIX, state.OLD_PREFIX))]
+    return not (gates or await _by_us(forge, reports))
 
 
 async def _last_report(forge: Forge, comments: Iterable[Comment], settings: Settings) -> Comment | None:
@@ -141,7 +140,7 @@ async def _review(
             one_line(old_paths.get(finding.path) or finding.path),
             finding.side,
             finding.line,
-            inline.render(finding, report, settings, forge.suggestion_fence),
+            inline.render(finding, report, forge.suggestion_fence),
         )
         for finding in placeable
         if finding.line and state.fingerprint(finding) not in posted
@@ -167,7 +166,7 @@ async def _on_forges_diff(forge: Forge, findings: list[Finding], report: Report,
 async def _status(forge: Forge, head: str, report: Report, settings: Settings) -> str:
     context, outcome, description = status_context(settings), _STATES[report.status], headline(report)
     if report.status == "partial":
-        description = one_line(description.replace(":", ", patterns only (--pr-model none):", 1), 140)
+        description = one_line(description.replace(":", ", patterns only (--pr-model none):", 1), STATUS_LIMIT)
     if settings.comment == "none" and settings.setup:  # No comment holds it for `is_same_gate`.
         description = f"{one_line(description, 125)} [{settings.setup}]"
     await forge.set_status(head, context, outcome, description)

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, TypeVar
 import httpx
 
 from ..http import Http, HttpError, failure, json_of
-from ..report.state import PREFIX
+from ..report.state import REPORT_PREFIX
 from .base import CI, Comment, Forge, LineComment
 
 T = TypeVar("T")
@@ -79,9 +79,8 @@ class RestForge(Forge, ABC):
         earlier = frozenset(self._known_ids)
 
         async def arrived() -> Comment | None:
-            return (await self._ours(each for each in await self.comments() if each.id not in earlier)).get(
-                body.strip()
-            )
+            new = [each for each in await self.comments() if each.id not in earlier]
+            return (await self._ours(new)).get(body.strip())
 
         return await self._create_once(lambda: self._add_comment(body), arrived)
 
@@ -135,7 +134,7 @@ class RestForge(Forge, ABC):
         It is asked only where the answer can matter. `query` takes `$after`, and names its fields for `_read_edits`.
         """
         edited: dict[int, bool] = {}
-        others = (each for each in comments if not each.body.startswith(f"{PREFIX}:report"))
+        others = (each for each in comments if not each.body.startswith(REPORT_PREFIX))
         more, after = any(each.edited or "@" in each.body for each in others), None
         with suppress(HttpError):
             while more:

@@ -60,7 +60,7 @@ def default_model(settings: Settings) -> str | None:
     keyed = [
         f"{provider}/{wire.default_model}"
         for provider, wire in PROVIDERS.items()
-        if wire.default_model and any(secrets.read(name) for name in wire.key_variables if name == (chosen or name))
+        if wire.default_model and any(secrets.read(name) for name in wire.key_variables if not chosen or name == chosen)
     ]
     if settings.model_url and len(keyed) > 1:  # A guess could send the URL another provider's key.
         raise SetupError("--pr-model-url is set, and so are the keys of several providers. Name one with --pr-model.")

@@ -25,9 +25,6 @@ class Budget:
         self._held: list[tuple[Prices, Tokens]] = []
         self._turn, self._released = asyncio.Lock(), asyncio.Event()
 
-    def estimate(self, model: Model, input_tokens: int, output_tokens: int) -> float | None:
-        return model.prices.of(Tokens(input_tokens, output_tokens))
-
     def refusal(self, model: Model, input_tokens: int, output_tokens: int) -> str | None:
         """Why a run of this size may not start."""
         tokens = Tokens(input_tokens, output_tokens)
@@ -80,7 +77,9 @@ class Budget:
 
     def _fits(self, loads: Sequence[tuple[Prices, Tokens]]) -> bool:
         """Loads the price list only if the answer can depend on it."""
-        return any(sum(cost(*load) for load in loads) <= self._left for cost in (Prices.ceiling, _weight))
+        if sum(prices.ceiling(tokens) for prices, tokens in loads) <= self._left:
+            return True
+        return sum(_weight(prices, tokens) for prices, tokens in loads) <= self._left
 
     def _shortened(self, prices: Prices, prompt: Prompt) -> Prompt:
         """For an attempt that goes alone: `prompt` with as much output as the rest of the money buys."""

@@ -167,7 +167,7 @@ class Client:
 
     def _passing(self, fault: Fault, said: str, job: _Job) -> Exception:
         wait = fault.wait or 0
-        if wait > min(LONGEST_WAIT, self._http.remaining, self._time_left(job)) and wait:
+        if wait and wait > min(LONGEST_WAIT, self._http.remaining, self._time_left(job)):
             return self._stop(
                 f"{self.name} asks for a wait of {wait:,.0f} s, which is too long ({said}): run again later"
             )

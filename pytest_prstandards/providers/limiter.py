@@ -32,7 +32,8 @@ class Limiter:
                 await asyncio.sleep(pause)
             yield
         finally:
-            self._running -= not turn.cancelled()
+            if not turn.cancelled():
+                self._running -= 1
             self._admit()
 
     def slow_down(self, pause: float) -> bool:

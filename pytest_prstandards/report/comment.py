@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate, takewhile
 
@@ -12,7 +12,7 @@ from ..settings import Settings
 from ..text import one_line, plural, printable
 from . import inert, phrases, sections, way_out
 from .headline import headline, title
-from .places import Places, where
+from .places import Places
 from .progress import Progress, compare
 from .selection import shown
 from .state import State, embed, fingerprint, marker
@@ -59,7 +59,7 @@ def _findings(visible: list[Finding], entries: _Entries, room: int) -> tuple[lis
     for severity, heading in _HEADINGS.items():
         if not (group := [finding for finding in visible if finding.severity == severity]):
             continue
-        items, in_full = _fit(group, entries.brief, entries.full, room)
+        items, in_full = _fit(group, entries, room)
         # A lesser finding never takes the room that a worse one lacked.
         room = room - sum(map(sections.size, items)) if in_full == len(group) else 0
         folded += _folded(severity, shortened=len(items) - in_full, left_out=len(group) - len(items))
@@ -69,14 +69,12 @@ def _findings(visible: list[Finding], entries: _Entries, room: int) -> tuple[lis
     return parts, folded
 
 
-def _fit(
-    group: list[Finding], brief: Callable[[Finding], str], full: Callable[[Finding], str], room: int
-) -> tuple[list[str], int]:
+def _fit(group: list[Finding], entries: _Entries, room: int) -> tuple[list[str], int]:
     """The list items that fit, and how many of them are in full. The last are shortened first, then left out."""
-    items = [brief(finding) for finding in group[:_MOST_LISTED]]
+    items = [entries.brief(finding) for finding in group[:_MOST_LISTED]]
     spare, in_full = room - sum(map(sections.size, items)), 0
     for finding, item in zip(group, items, strict=False):
-        whole = full(finding)
+        whole = entries.full(finding)
         spare -= sections.size(whole) - sections.size(item)
         if spare < 0 and in_full >= _ALWAYS_IN_FULL:
             break
@@ -99,9 +97,11 @@ class _Entries:
         self._report, self._progress, self._places = report, progress, Places(report)
 
     def brief(self, finding: Finding) -> str:
-        place = inert.linked(inert.code(where(finding), phrases.NAME), self._places.url(finding))
+        place = phrases.place(finding, self._places)
         mark = fingerprint(finding)
-        age = " · **new**" if mark in self._progress.new else " · still open" * (mark in self._progress.still_open)
+        age = (
+            " · **new**" if mark in self._progress.new else " · still open" if mark in self._progress.still_open else ""
+        )
         return f"- {place}: {phrases.standard(self._report, finding.standard)}{age}"
 
     def full(self, finding: Finding) -> str:

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..domain import CONFIG, GROUNDING, Change, Reading, Report, Result
+from ..domain import BUILT_IN, Change, Reading, Report, Result
 
-_REASONS = {
-    "error": "`metadata-only` hides the cause: run locally with --pr-visibility full",
-    "skipped": "left out on purpose",
-    "waived": "waived",
-}
+HIDDEN_CAUSE = "`metadata-only` hides the cause: run locally with --pr-visibility full"
+_REASONS = {"error": HIDDEN_CAUSE, "skipped": "left out on purpose", "waived": "waived"}
 
 
 class Aliases:
@@ -22,11 +19,11 @@ class Aliases:
         for standard, path in pairs:
             standards.add(standard)
             self._paths.setdefault(path, f"file-{len(self._paths) + 1}")
-        own = sorted(standards - {CONFIG, GROUNDING})
+        own = sorted(standards.difference(BUILT_IN))
         self._standards = {standard: f"standard-{number}" for number, standard in enumerate(own, 1)}
 
     def standard(self, name: str) -> str:
-        return name if name in (CONFIG, GROUNDING) else self._standards[name]
+        return name if name in BUILT_IN else self._standards[name]
 
     def path(self, path: str) -> str:
         return self._paths[path]
@@ -43,8 +40,7 @@ class Aliases:
             counts=report.counts,
             change=Change(report.change.base, report.change.head, ()),
             readings=tuple(
-                Reading(self.path(reading.name), error=reading.error and _REASONS["error"])
-                for reading in report.readings
+                Reading(self.path(reading.name), error=reading.error and HIDDEN_CAUSE) for reading in report.readings
             ),
             usage=report.usage,
             left_out=report.left_out,

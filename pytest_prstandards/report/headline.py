@@ -6,7 +6,7 @@ from ..domain import Report, Severity, Usage
 from ..settings import Settings
 from ..text import one_line, plural
 
-_STATUS_LIMIT = 140  # GitHub refuses a longer description of a commit status.
+STATUS_LIMIT = 140  # GitHub refuses a longer description of a commit status.
 
 
 def title(settings: Settings) -> str:
@@ -16,7 +16,7 @@ def title(settings: Settings) -> str:
 
 def headline(report: Report) -> str:
     found = severity_counts(report)
-    return one_line(f"{report.status.capitalize()}: {tally(report)}{f'; {found}' if found else ''}", _STATUS_LIMIT)
+    return one_line(f"{report.status.capitalize()}: {tally(report)}{f'; {found}' if found else ''}", STATUS_LIMIT)
 
 
 def tally(report: Report) -> str:
@@ -31,7 +31,8 @@ def tally(report: Report) -> str:
         "skipped": ended["skipped"],
     }
     present = [(count, words) for words, count in counts.items() if count]
-    parts = [f"{f'{n:,}' if index else plural(n, 'check')} {words}" for index, (n, words) in enumerate(present)]
+    parts = [f"{plural(count, 'check')} {words}" for count, words in present[:1]]
+    parts += [f"{count:,} {words}" for count, words in present[1:]]
     if report.grounding == "incomplete":
         parts.insert(min(len(parts), 1), "grounding is incomplete")
     return ", ".join(parts) or ("no standard applies to this change" if report.status == "passed" else "nothing ran")

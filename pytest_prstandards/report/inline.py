@@ -24,7 +24,7 @@ def chosen(report: Report, settings: Settings) -> list[Finding]:
     return [finding for finding in wanted(report, settings) if finding.line]
 
 
-def render(finding: Finding, report: Report, settings: Settings, suggestion_fence: str | None) -> str:
+def render(finding: Finding, report: Report, suggestion_fence: str | None) -> str:
     """`suggestion_fence` is the forge's word after the backticks, such as "suggestion"; None if it has none."""
     parts = [
         f"**{finding.severity.capitalize()}**: {phrases.standard(report, finding.standard)}",

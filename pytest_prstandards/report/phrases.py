@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from ..domain import Finding, Report
+from ..text import some
 from . import inert
+from .places import Places, where
 from .selection import standard_of
 
 NAME, PROSE = 300, 1200  # most characters
@@ -19,12 +21,14 @@ def standard(report: Report, id: str) -> str:
     return f"{name}, a discovered standard" if rule.discovered else name
 
 
+def place(finding: Finding, places: Places) -> str:
+    return inert.linked(inert.code(where(finding), NAME), places.url(finding))
+
+
 def explanation(finding: Finding) -> list[str]:
     fix = inert.text(finding.fix, PROSE)
     return [inert.text(finding.message, PROSE), f"**Fix:** {fix}" if fix else ""]
 
 
-def names(values: Iterable[str], most: int = 8) -> str:
-    distinct = list(dict.fromkeys(values))
-    listed = ", ".join(inert.code(value, NAME // 2) for value in distinct[:most])
-    return f"{listed} and {len(distinct) - most:,} more" if len(distinct) > most else listed
+def names(values: Iterable[str], most: int) -> str:
+    return some(list(dict.fromkeys(values)), most, lambda value: inert.code(value, NAME // 2))

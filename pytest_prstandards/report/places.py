@@ -35,7 +35,7 @@ class Places:
             commit, path = change.base, (file and file.old_path) or path
         if not (self._report.file_url and commit) or path == WHOLE_CHANGE:
             return None
-        address = self._report.file_url.replace("{commit}", commit).replace("{path}", path_in_url(path))
+        address = url_of_file(self._report.file_url, commit, path)
         return f"{address}#L{finding.line}" if finding.line else address
 
     def excerpt(self, finding: Finding) -> list[tuple[Line, bool]]:
@@ -81,6 +81,11 @@ def _index(file: ChangedFile) -> dict[tuple[str, int | None], _Spot]:
 def where(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path
     return f"{place} (removed)" if finding.side == "old" else place
+
+
+def url_of_file(template: str, commit: str, path: str) -> str:
+    """`template` is as in `Report.file_url`."""
+    return template.replace("{commit}", commit).replace("{path}", path_in_url(path))
 
 
 def path_in_url(path: str) -> str:

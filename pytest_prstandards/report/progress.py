@@ -37,7 +37,7 @@ def compare(report: Report, previous: State | None) -> Progress:
     }
     gone = [entry for entry in previous.findings if entry.fingerprint not in present and entry.fingerprint not in moved]
     fixed, unknown = _explain(gone, report, changed, same_commit=previous.head == report.change.head)
-    now_open = frozenset(entry.fingerprint for entry, f in seen if f.dismissed is None and not f.waived)
+    now_open = frozenset(entry.fingerprint for entry, finding in seen if finding.is_open)
     still_open = now_open & (known | set(moved.values()))
     new = now_open - still_open if previous.complete else frozenset()
     return Progress(State(report.change.head, failing, listed + unknown), new, still_open, fixed, unknown)

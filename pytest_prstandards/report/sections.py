@@ -134,7 +134,8 @@ def _overrides(report: Report) -> str:
 def _fixed(progress: Progress, room: int) -> str:
     def entry(group: tuple[tuple[str, str], int]) -> str:
         (path, standard), count = group
-        return f"{inert.code(path, NAME)}: {inert.code(standard, NAME)}{f' ({count:,} findings)' * (count > 1)}"
+        several = f" ({count:,} findings)" if count > 1 else ""
+        return f"{inert.code(path, NAME)}: {inert.code(standard, NAME)}{several}"
 
     groups = Counter((seen.path, seen.standard) for seen in progress.fixed)
     return section(f"Fixed ({len(progress.fixed):,})", _list(list(groups.items()), entry, room))
@@ -142,7 +143,7 @@ def _fixed(progress: Progress, room: int) -> str:
 
 def _dismissed(report: Report, room: int) -> str:
     def entry(finding: Finding) -> str:
-        place = inert.linked(inert.code(where(finding), NAME), places.url(finding))
+        place = phrases.place(finding, places)
         return (
             f"{place}: {phrases.standard(report, finding.standard)}. {inert.text(finding.message, NAME)}\n"
             f"  - Dismissed: {inert.text(finding.dismissed or '', PROSE // 2)}"

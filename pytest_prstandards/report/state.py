@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 import json
 import re
 import zlib
@@ -11,16 +10,16 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..domain import Finding, Report, Result
+from ..domain import Finding, Report, Result, digest
 from ..settings import Settings
 from ..text import slug
 from .places import Places
 
 PREFIX, OLD_PREFIX = "<!-- pr-standards", "<!-- usable-pr-validator:"
-REPORT_PREFIXES = (f"{PREFIX}:report", OLD_PREFIX)
-_STATE = re.compile(rf"{PREFIX}:report[^\n]*\n{PREFIX}:state:1 ([A-Za-z0-9+/=]+) -->")
+REPORT_PREFIX = f"{PREFIX}:report"
+_STATE = re.compile(rf"{REPORT_PREFIX}[^\n]*\n{PREFIX}:state:1 ([A-Za-z0-9+/=]+) -->")
 _MOST_ENCODED, _MOST_DECODED, _MOST_ENTRIES = 15_000, 1_000_000, 1024
-_OLD_DEFAULT_TITLE = "Automated Standards Validation"
+OLD_DEFAULT_TITLE = "Automated Standards Validation"
 _PATH_DIGITS = 8  # A fingerprint starts with this many for the path, so the rest still matches in a moved file.
 
 
@@ -43,14 +42,14 @@ class State:
 def distinct_title(settings: Settings) -> str:
     """The title that sets this gate apart from the plain one, or ""."""
     title = settings.comment_title or ""
-    return "" if title.lower() == _OLD_DEFAULT_TITLE.lower() else title
+    return "" if title.lower() == OLD_DEFAULT_TITLE.lower() else title
 
 
 def marker(settings: Settings) -> str:
     names = [(name or "").lower() for name in (settings.stage, distinct_title(settings))]
     if not any(names):
-        return f"{PREFIX}:report -->"
-    return f"{PREFIX}:report:{slug(' '.join(names))[:40]}:{_digest(names)[:8]} -->"
+        return f"{REPORT_PREFIX} -->"
+    return f"{REPORT_PREFIX}:{slug(' '.join(names))[:40]}:{digest(names, 8)} -->"
 
 
 def is_report(body: str, settings: Settings) -> bool:
@@ -59,7 +58,7 @@ def is_report(body: str, settings: Settings) -> bool:
         return True
     if settings.stage and not settings.comment_title:
         return False
-    old_title = (settings.comment_title or _OLD_DEFAULT_TITLE).encode(errors="replace")[:200].lower()
+    old_title = (settings.comment_title or OLD_DEFAULT_TITLE).encode(errors="replace")[:200].lower()
     return body.startswith(f"{OLD_PREFIX}{re.sub(rb'[^a-z0-9]+', b'-', old_title).decode()} -->")
 
 
@@ -93,7 +92,7 @@ def parse(body: str) -> State | None:
 def fingerprint(finding: Finding) -> str:
     """The same from push to push. Identical lines differ once `identified` has seen them."""
     what = (finding.standard, finding.side, finding.identity or finding.quote.strip())
-    return _digest(finding.path)[:_PATH_DIGITS] + _digest(what)[:16]
+    return digest(finding.path, _PATH_DIGITS) + digest(what, 16)
 
 
 def without_path(fingerprint: str) -> str:
@@ -112,7 +111,3 @@ def identified(report: Report) -> list[tuple[Result, Finding]]:
             pairs.append((result, replace(finding, identity=ascii((line, repeats[alike])))))
             repeats[alike] += 1
     return pairs
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()

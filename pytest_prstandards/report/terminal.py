@@ -7,12 +7,10 @@ from collections.abc import Iterator, Sequence
 
 from ..domain import Finding, Report, Result, Standard
 from ..settings import Settings
-from ..text import for_log, one_line, plural
+from ..text import for_log, one_line, plural, some
 from .headline import headline, usage_line
 from .places import where
 from .selection import by_cause, dismissed, shown
-
-_NAMED = 3
 
 
 def failure(result: Result, standard: Standard | None) -> str:
@@ -82,9 +80,7 @@ def _lesser_findings(report: Report, settings: Settings) -> Iterator[str]:
 
 
 def _some_paths(results: Sequence[Result]) -> str:
-    paths = list(dict.fromkeys(result.path for result in results))
-    rest = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
-    return one_line(", ".join(paths[:_NAMED])) + rest
+    return some(list(dict.fromkeys(result.path for result in results)), show=one_line)
 
 
 def _spending(report: Report) -> str:

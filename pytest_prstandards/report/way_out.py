@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..domain import CONFIG, GROUNDING, WHOLE_CHANGE, Report
+from ..domain import BUILT_IN, WHOLE_CHANGE, Report
 from ..settings import Settings
 from . import inert, sections
 from .phrases import PROSE
@@ -13,7 +13,7 @@ _ANY_WAIVER, _ANY_ACCEPTANCE = "waive <standard> <glob> because <reason>", "acce
 
 def section(report: Report, settings: Settings) -> str:
     """The commands stand in a code block, so a copy or a quote of the report gives none."""
-    results = [result for result in report.results if result.standard not in (GROUNDING, CONFIG)]
+    results = [result for result in report.results if result.standard not in BUILT_IN]
     commands = {}
     if failed := next((result for result in results if result.outcome == "failed"), None):
         commands[_ANY_WAIVER] = waive(failed.standard, [failed.path])

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..domain import CONFIG, GROUNDING
+from ..domain import BUILT_IN
 from ..forges import Forge
 from ..http import HttpError
 from ..providers.base import Model, ModelError
@@ -83,7 +83,7 @@ class Clerk:
         keys = self.thread.report.failing if self.thread.report else frozenset()
         failing = defaultdict(list)
         for check in self.ledger.checks if keys else ():
-            if check.key in keys and check.standard.id not in (GROUNDING, CONFIG):
+            if check.key in keys and check.standard.id not in BUILT_IN:
                 failing[check.standard.id].append(check.path)
         return dict(failing)
 

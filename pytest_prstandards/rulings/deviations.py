@@ -34,11 +34,7 @@ class Deviations:
 
     async def load(self, tag: str) -> None:
         """Raises HttpError."""
-        try:
-            fragments = await self.usable.list(tags=[tag])
-        except SetupError as error:
-            raise HttpError(str(error)) from None
-        for fragment in fragments:
+        for fragment in await self.usable.select([tag]):
             try:
                 self._read(fragment)
             except (ValueError, TypeError, LookupError, RecursionError, SetupError):
@@ -84,7 +80,7 @@ class Deviations:
                 title=f"{state} Deviation: {_subject(waiver)}",
                 summary=f"{state} in {self.repository}: {one_line(waiver.reason, 300)}",
                 content="\n\n".join([*text, f"```json\n{data}\n```\n"]),
-                tags=[TAG, state.lower(), repository_tag(self.repository), *[LASTING] * waiver.lasting],
+                tags=[TAG, state.lower(), repository_tag(self.repository), *([LASTING] if waiver.lasting else [])],
                 type_id=await self.usable.type_id(TYPE),
                 key=key,
             )
@@ -130,15 +126,3 @@ def _subject(waiver: Waiver) -> str:
 
 def _revoking(waiver: Waiver) -> str:
     return f"{waiver.key}-revoked"
-
-
-def draft(fragment: Fragment) -> Waiver:
-    """What can be told from a deviation that usable-pr-validator wrote. Its standard and paths are left blank."""
-
-    def first(pattern: str) -> str:
-        found = re.search(pattern, (fragment.content or "")[:20_000].replace("**", ""), re.IGNORECASE)
-        return " ".join(found[1].split()) if found else ""
-
-    reason = first(r"Reason for Deviation:?\s+([^#\s].*(?:\n[^#\n].*)*)") or fragment.title.partition(":")[2].strip()
-    number = first(r"\bPR:.*?(?:#|/pull/| (?=\d))(\d{1,12})")
-    return Waiver("", (), reason, first(r"Approved by: *@?([\w.-]+)"), int(number) if number else None)

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from ..domain import CONFIG, GROUNDING, WHOLE_CHANGE, Check, Finding, Override, Result
+from ..domain import BUILT_IN, WHOLE_CHANGE, Check, Finding, Override, Result
+from ..standards.selection import is_under
 from ..text import one_line
-from .waiver import Waiver, is_under, reaches
+from .waiver import Waiver, reaches
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Rulings:
         if result.outcome == "passed" and check.unread and (accepted := self._unread_acceptances(check)):
             reason = f"{_accepted(accepted[0])} ({one_line(', '.join(check.unread), 300)}; the rest passed)"
             return replace(result, outcome="skipped", reason=reason)
-        if result.outcome not in ("failed", "error") or check.standard.id in (GROUNDING, CONFIG):
+        if result.outcome not in ("failed", "error") or check.standard.id in BUILT_IN:
             return result
         waivers = [self._waiver(check, finding) if finding.blocking else None for finding in result.findings]
         findings = tuple(

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
 from typing import Literal
 
 from ..domain import WHOLE_CHANGE, SetupError
@@ -68,7 +67,8 @@ def _after_mentions(paragraph: str, handle: str) -> list[str]:
         for found in mention(handle).finditer(paragraph)
         if _NEW_SENTENCE.search(paragraph[max(0, found.start() - 40) : found.start()])
     ]
-    return [paragraph[this.end() : after and after.start()] for this, after in pairwise([*starts, None]) if this]
+    ends = [*(found.start() for found in starts[1:]), len(paragraph)]
+    return [paragraph[found.end() : end] for found, end in zip(starts, ends, strict=False)]
 
 
 def _command(text: str) -> Command | None:
@@ -77,7 +77,7 @@ def _command(text: str) -> Command | None:
     verb, rest = _VERBS[re.sub("[-_ ]", "", opening[1].casefold())], unmuted(text[opening.end() :])
     if verb in ("recheck", "unwaive"):
         rest = _without_courtesy(rest.partition("\n")[0])
-    if not (found := re.fullmatch(_SHAPES[verb], " ".join(f"_{rest}".split())[1:], re.IGNORECASE)):
+    if not (found := re.fullmatch(_SHAPES[verb], re.sub(r"\s+", " ", rest).rstrip(), re.IGNORECASE)):
         return None if verb == "recheck" else Command(verb, problem="it does not have the form below")
     parts = found.groupdict("")
     try:

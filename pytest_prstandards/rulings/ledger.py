@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Literal
 
-from ..domain import WHOLE_CHANGE, Check, Override, PullRequest, Standard
+from ..domain import WHOLE_CHANGE, Check, Override, PullRequest, Standard, digest
 from ..forges import Comment
 from ..settings import Settings
+from ..standards.selection import is_under
+from ..text import closest
 from .effect import Recheck
 from .grammar import Command
-from .record import Record, digest
+from .record import Record
 from .reply import Said, said, usage
-from .waiver import Waiver, is_under, reaches
+from .waiver import Waiver, reaches
 from .waiver_file import WAIVER_FILE, entry
 
 Kind = Literal["accepted-unjudged", "context", "recheck"]
@@ -76,7 +77,7 @@ class Ledger:
             command.until,
             lasting=may_last and bool(self.settings.workspace),
             comment=comment.id,
-            key=f"deviation-{digest(*place, length=24)}",
+            key=f"deviation-{digest(place, 24)}",
             uuid=standard.uuid or "",
             alone=command.plain,
         )
@@ -88,7 +89,7 @@ class Ledger:
         period = waiver.lasts if waiver.lasting else f"for {waiver.lasts}"
         names = standard.id, ", ".join(waiver.paths)
         checks = [check for check in self.checks if waiver.is_for(check.standard)]
-        below = " and the standards under it" * any(check.standard.id != standard.id for check in checks)
+        below = " and the standards under it" if any(check.standard.id != standard.id for check in checks) else ""
         what = f"{{}}{below} on {{}}, {period}."
         # The findings of a check of the whole change may be in any file.
         if any(check.path == WHOLE_CHANGE or reaches(command.paths, check.path) for check in checks):
@@ -169,11 +170,11 @@ class Ledger:
 
     def _unknown(self, name: str) -> Said:
         where = "This stage has" if self.settings.stage else "There is"
-        close = closest(name, self.standards)
+        close = closest_id(name, self.standards)
         hint = " Did you mean {}?" if close else " `pr-standards list` shows the ids."
         return said(f"{where} no standard {{}}, so nothing changed.{hint}", name, close)
 
 
-def closest(name: str, standards: Sequence[Standard]) -> str:
+def closest_id(name: str, standards: Sequence[Standard]) -> str:
     """The id that a mistyped `name` may stand for, or ""."""
-    return "".join(get_close_matches(name[:200].lower(), [standard.id for standard in standards], n=1))
+    return closest(name[:200], [standard.id for standard in standards])

@@ -14,7 +14,7 @@ from ..standards.usable import Usable
 from .clerk import Clerk
 from .deviations import LASTING, Deviations
 from .effect import Rulings
-from .ledger import Ledger, closest
+from .ledger import Ledger, closest_id
 from .reply import Said, said
 from .thread import Thread, read_thread
 from .waiver import Waiver, reaches
@@ -79,7 +79,7 @@ def _misspelt(waivers: Sequence[Waiver], standards: Sequence[Standard]) -> list[
     """A name that is like no id may be that of a standard which was not discovered this time."""
     unknown = [waiver.standard for waiver in waivers if not any(map(waiver.is_for, standards))]
     template = f"{WAIVER_FILE} names {{}}, which is no standard. Did you mean {{}}?"
-    return [said(template, name, close) for name in unknown if (close := closest(name, standards))]
+    return [said(template, name, close) for name in unknown if (close := closest_id(name, standards))]
 
 
 async def _thread(forge: Forge | None, settings: Settings, problems: list[Said]) -> Thread:

@@ -17,7 +17,7 @@ from ..domain import WHOLE_CHANGE, Check, Standard
 from ..providers.base import BadReply, Model, ModelError
 from ..providers.replies import ask_for
 from .grammar import Command, Verb
-from .record import Mapped, digest
+from .record import Mapped, disguised
 
 Action = Literal["waive", "context", "recheck", "unwaive", "focus"]
 LONGEST = 4000
@@ -88,9 +88,9 @@ def commands_of(mapped: Sequence[Mapped], words: str, checks: Sequence[Check]) -
     """The commands in a record, as far as their standards and paths are still part of the change."""
     commands = []
     for verb, standard, paths in mapped:
-        name = next((id for id in {check.standard.id for check in checks} if digest(id) == standard), "")
+        name = next((id for id in {check.standard.id for check in checks} if disguised(id) == standard), "")
         places = [*_folders(words), *(check.path for check in checks if check.standard.id == name)] if paths else []
-        found = tuple(_glob(place) for place in dict.fromkeys(places) if digest(place) in paths)
+        found = tuple(_glob(place) for place in dict.fromkeys(places) if disguised(place) in paths)
         if verb in _VERBS and bool(name) == bool(standard) and bool(found) == (verb in ("waive", "context")):
             commands.append(Command(_VERBS[verb], name, found, words, plain=True))
     return commands
@@ -128,7 +128,7 @@ def _bounded(wish: Wish, words: str, situation: Situation) -> Mapped:
     if wish.action in ("recheck", "unwaive"):
         if wish.standard and wish.standard not in (*situation.failing, *situation.waived):
             raise Doubt("It is not clear which standard is meant.")
-        return Mapped(wish.action, wish.standard and digest(wish.standard), ())
+        return Mapped(wish.action, wish.standard and disguised(wish.standard), ())
     if _NARROWS.search(words):
         raise Doubt("Narrowing the view excuses nothing: every standard is always judged.")
     if not (failing := situation.failing.get(wish.standard)):
@@ -138,7 +138,7 @@ def _bounded(wish: Wish, words: str, situation: Situation) -> Mapped:
     places = [place for where in wish.where for place in _places(where, words, failing, wish.action == "waive")]
     if not wish.where and _names_a_path(words, failing):
         raise Doubt("It is not clear which files are meant.")
-    return Mapped(wish.action, digest(wish.standard), tuple(dict.fromkeys(map(digest, places or failing))))
+    return Mapped(wish.action, disguised(wish.standard), tuple(dict.fromkeys(map(disguised, places or failing))))
 
 
 def _places(where: str, words: str, failing: Sequence[str], whole_folder: bool) -> list[str]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from html.parser import HTMLParser
 
+from ..standards.markdown import normalised
+
 MUTED_AT = "\0"  # stands for the `@` in a code span. No comment can hold it: the Markdown parser replaces it.
 _SILENT = frozenset({"blockquote", "q", "pre", "s", "del", "strike", "script", "style", "textarea", "template"})
 _CODE = frozenset({"code", "kbd", "samp", "tt"})
@@ -18,7 +20,7 @@ def paragraphs(markdown: str) -> list[str]:
 
     # The stars and underscores of `src/**/__init__.py` are no emphasis.
     parser = MarkdownIt("commonmark").disable("emphasis").enable("strikethrough")
-    text = re.sub(r"\r\n?", "\n", markdown.removeprefix("\ufeff"))
+    text = normalised(markdown)
     quoted = _GITLAB_QUOTE.sub(lambda quote: quote[0].replace("\n", "\n> "), text)
     reader = _Reader()
     # `<![` makes the HTML parser of some Python releases raise; browsers read it as a comment.

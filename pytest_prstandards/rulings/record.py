@@ -5,13 +5,13 @@ It is all the state there is. Standards and paths are digests, since it is poste
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..domain import digest
 from ..report import state
 from ..settings import Settings
 
@@ -32,13 +32,14 @@ class Record:
     fragments: Mapping[str, str] = field(default_factory=dict)  # key -> id
 
 
-def digest(*parts: object, length: int = 12) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:length]
+def disguised(name: str) -> str:
+    """A standard's id or a path, as a record holds it."""
+    return digest((name,), 12)
 
 
 def marker(comment: int, settings: Settings) -> str:
     """Each stage answers for itself, since it knows only its own standards and its own report."""
-    return f"{state.PREFIX}:reply:{digest(state.marker(settings), length=8)}:{comment} "
+    return f"{state.PREFIX}:reply:{digest((state.marker(settings),), 8)}:{comment} "
 
 
 def embed(record: Record, comment: int, settings: Settings) -> str:

@@ -9,6 +9,7 @@ from functools import cache
 
 from .. import globs
 from ..domain import WHOLE_CHANGE, Standard
+from ..standards.selection import is_under
 
 
 def today() -> date:
@@ -18,11 +19,6 @@ def today() -> date:
 def reaches(paths: tuple[str, ...], path: str) -> bool:
     """Whether globs that count from the root cover `path`. No glob but `**` covers the pull request as a whole."""
     return paths in (("**",), (WHOLE_CHANGE,)) if path == WHOLE_CHANGE else _matcher(paths)(path)
-
-
-def is_under(identifier: str, name: str) -> bool:
-    """As in the settings, an id also names all below it: the sections of a document, or the standards in a folder."""
-    return f"{identifier.lower()}/".startswith(f"{name.lower().rstrip('/')}/")
 
 
 @cache

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
 from ..domain import SetupError, Tree
-from ..settings import Parser, phrases, string
-from ..settings_file import normalised, parse_toml, parsed
+from ..settings import Parser, key, phrases, string
+from ..settings_file import normalised, parse_toml, parsed, toml_lines
 from ..text import did_you_mean, one_line
 from .waiver import Waiver, reaches
 
@@ -25,8 +24,9 @@ def read_waiver_file(tree: Tree) -> tuple[Waiver, ...]:
     if str(version).strip() != str(VERSION):
         raise SetupError(f"{WAIVER_FILE} has version {one_line(str(version), 20)}: this release reads {VERSION}")
     tables = [*_listed(document.pop("waiver", [])), *_listed(document.pop("waivers", []))]
-    for name in document:
-        raise SetupError(f"{WAIVER_FILE}: unexpected {one_line(name, 80)!r}: start each entry with a line [[waiver]]")
+    if document:
+        stray = one_line(next(iter(document)), 80)
+        raise SetupError(f"{WAIVER_FILE}: unexpected {stray!r}: start each entry with a line [[waiver]]")
     return tuple(waiver_from(table, f"{WAIVER_FILE}, waiver {number}") for number, table in enumerate(tables, 1))
 
 
@@ -34,11 +34,11 @@ def waiver_from(table: object, where: str) -> Waiver:
     values: dict[str, Any] = {}
     for name, raw in normalised(table, where).items():
         if name not in _FIELDS:
-            known = [name.replace("_", "-") for name in _FIELDS]
+            known = [key(name) for name in _FIELDS]
             raise SetupError(
                 f"{where}: {one_line(name, 80)!r} is none of {', '.join(known)}.{did_you_mean(name, known)}"
             )
-        values[name] = parsed(_FIELDS[name], raw, f"{where}: {name.replace('_', '-')}")
+        values[name] = parsed(_FIELDS[name], raw, f"{where}: {key(name)}")
     if missing := [name for name in ("standard", "paths", "reason", "approver") if not values.get(name)]:
         raise SetupError(f"{where}: fill in {' and '.join(missing)}")
     return Waiver(**values, lasting=True)
@@ -59,8 +59,7 @@ def as_table(waiver: Waiver) -> dict[str, object]:
 
 def entry(waiver: Waiver) -> str:
     """The lines to add to the file."""
-    lines = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in as_table(waiver).items())
-    return "\n".join(["[[waiver]]", *lines]).replace("\x7f", "\\u007f")  # JSON leaves DEL bare; TOML forbids it.
+    return "\n".join(["[[waiver]]", *toml_lines(as_table(waiver))])
 
 
 def last_day(value: Any) -> date | None:

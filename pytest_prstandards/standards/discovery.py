@@ -10,10 +10,9 @@ from identify.extensions import EXTENSIONS
 from ..domain import Library, SetupError, Tree
 from ..http import Http, HttpError
 from ..settings import Settings
-from ..text import one_line
+from ..text import one_line, some
 from .fragments import standard_of
 from .mcp_client import McpClient, ToolError
-from .source import some
 from .usable import UUID, Fragment, Usable, repository_tag
 
 HITS = 20
@@ -38,7 +37,7 @@ class Discovered:
             if error.status not in (401, 403):  # MCP also asks for the right to create, which a read-only token lacks.
                 raise
             tag = repository_tag(self.repository)  # Not every client obeys the rule for tags, so try the name as it is.
-            fragments = await self.usable.list(sorted({tag, f"repo:{self.repository.rpartition('/')[2]}"}))
+            fragments = await self.usable.select(sorted({tag, f"repo:{self.repository.rpartition('/')[2]}"}))
             how = f"Usable's search refused the token, and no standard has the tag {tag}"
         else:
             fragments = [fragment for fragment in await asyncio.gather(*map(self._hit, ids)) if fragment]
@@ -79,9 +78,11 @@ class Discovered:
                     bare.append(fault)
                 except SetupError:
                     unusable.append(fault)
-        notices = [f"Discovery found nothing: {how}."] * (not fragments)
-        notices += [f"Discovered, and judged without its front matter: {some(bare)}."] * bool(bare)
-        notices += [f"Discovered but not usable: {some(unusable)}."] * bool(unusable)
+        notices = [] if fragments else [f"Discovery found nothing: {how}."]
+        if bare:
+            notices.append(f"Discovered, and judged without its front matter: {some(bare)}.")
+        if unusable:
+            notices.append(f"Discovered but not usable: {some(unusable)}.")
         return Library(tuple(replace(standard, discovered=True) for standard in found), notices=tuple(notices))
 
 

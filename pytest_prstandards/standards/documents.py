@@ -9,9 +9,9 @@ import httpx
 
 from ..domain import Document, Library, SetupError, Tree
 from ..http import Http, HttpError, failure
-from ..text import decode, one_line
+from ..text import decode, one_line, some
 from . import limits, markdown
-from .source import read_file, repository_path, some
+from .source import read_file, repository_path
 
 _REDIRECTS = 5
 _LINK = re.compile(r"""(?i)https?://(?:[^\s<>()\[\]{}"'|*#]|\([^\s()]*\))+""")

@@ -45,7 +45,8 @@ def examples_in(standard: Standard) -> tuple[Example, ...]:
     limits.check_count(len(found), limits.EXAMPLES, "examples")
     lines, examples, counts = standard.text.split("\n"), [], Counter[str]()
     for good, code, info, start, end in found:
-        counts[kind := "good" if good else "bad"] += 1
+        kind = "good" if good else "bad"
+        counts[kind] += 1
         path = name_in_fence(info) or file_name(info, standard.paths)
         rest = "\n".join(lines[:start] + lines[end:])
         examples.append(Example(f"{kind}-{counts[kind]}", good, path, code.strip("\n") + "\n", rest))

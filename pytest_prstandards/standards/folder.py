@@ -5,10 +5,11 @@ from collections import defaultdict
 from dataclasses import replace
 
 from ..domain import Example, Library, SetupError, Standard, Tree
+from ..text import some
 from . import limits
 from .example_names import file_name
 from .parsing import parse, readable, safe_id
-from .source import combined, read_file, some
+from .source import combined, read_file
 
 FOLDER = ".standards"
 _STANDARD = re.compile(r"(?is)(.+)\.(?:md|markdown)")
@@ -45,13 +46,14 @@ def read(tree: Tree, taken: set[str]) -> Library:
 
 
 def _read(tree: Tree, path: str, stem: str, beside: list[re.Match[str]]) -> Library:
-    at = path
+    at = path  # the file to blame
     try:
         standard = parse(read_file(tree, path), stem[len(FOLDER) + 1 :], path, ours=True)
         limits.check_count(len(beside), limits.EXAMPLES, "examples")
         examples = list(standard.examples)
         for match in beside:
-            examples.append(_example(standard, match, read_file(tree, at := match[0])))
+            at = match[0]
+            examples.append(_example(standard, match, read_file(tree, at)))
     except SetupError as error:
         return Library(broken={at: str(error)})
     return Library((replace(standard, file=tree.resolve(path), examples=tuple(examples)),))

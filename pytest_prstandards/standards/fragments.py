@@ -28,7 +28,7 @@ def standard_of(fragment: Fragment, usable: Usable, *, only_prose: bool = False)
     return replace(standard, uuid=fragment.id, url=usable.url(fragment.id, fragment.workspace))
 
 
-def refusal(name: str, error: Exception) -> Library:
+def _refusal(name: str, error: Exception) -> Library:
     return failed(one_line(name.lower(), 255), f"Usable fragment {one_line(name, 255)}: {error}")
 
 
@@ -61,7 +61,7 @@ class Required:
             fragment = listed.get(_as_listed(name)) or await self.usable.read(name)
             standard = standard_of(fragment, self.usable)
         except (HttpError, SetupError) as error:
-            return refusal(name, error)
+            return _refusal(name, error)
         return Library((standard,), (Reading(name.lower(), standard.title, standard.url),))
 
 
@@ -81,11 +81,12 @@ class Selected:
     async def read(self) -> Library:
         tags, kind = self.settings.fragment_tags, self.settings.fragment_type
         spellings = [*dict.fromkeys([*tags, *map(str.lower, tags)])]  # The API does not say whether case matters.
-        listed = await self.usable.list(spellings, await self.usable.type_id(kind) if kind else None)
+        listed = await self.usable.select(spellings, await self.usable.type_id(kind) if kind else None)
         fragments = [fragment for fragment in listed if not fragment.is_deviation]
         unmatched = [repr(tag) for tag in tags if not any(tag.lower() in fragment.tags for fragment in fragments)]
         if unmatched or not fragments:
-            wanted = [f"the tag {' or '.join(unmatched)}"] * bool(tags) + [f"the type {kind!r}"] * bool(kind)
+            wanted = [f"the tag {' or '.join(unmatched)}"] if tags else []
+            wanted += [f"the type {kind!r}"] if kind else []
             raise SetupError(
                 f"no active fragment has {' and '.join(wanted)}: check the spelling, the letter case and the workspace"
             )
@@ -95,7 +96,7 @@ class Selected:
         try:
             return Library((standard_of(fragment, self.usable),))
         except SetupError as error:
-            return refusal(fragment.id, error)
+            return _refusal(fragment.id, error)
 
 
 @dataclass(frozen=True)

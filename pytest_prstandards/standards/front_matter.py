@@ -9,8 +9,9 @@ import yaml
 
 from .. import globs
 from ..domain import SetupError
-from ..settings import NotAChoice, Parser, phrases, string
-from ..text import did_you_mean, one_line
+from ..settings import Parser, phrases, string
+from ..settings_file import parsed
+from ..text import one_line
 from . import limits
 from .markdown import normalised, trimmed
 
@@ -92,11 +93,7 @@ def value(fields: Fields, key: str, parse: Parser) -> Any:
         raise SetupError(f"`{key}` holds a nested list or table: put each value in single quotes")
     if "\ufffd" in "".join(raw) and parse is not string:  # Such a pattern or glob would never match.
         raise SetupError(f"`{key}` holds a character that is not UTF-8: save the file as UTF-8")
-    try:
-        return parse(raw)
-    except ValueError as expected:
-        hint = did_you_mean(str(raw), expected.choices) if isinstance(expected, NotAChoice) else ""
-        raise SetupError(f"`{key}` must be {expected}, not {one_line(repr(raw), 80)}.{hint}") from None
+    return parsed(parse, raw, f"`{key}`")
 
 
 def glob_list(raw: object) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import bracex
 
 from .. import globs
 from ..domain import Standard
-from .source import some
+from ..text import some
 
 _WILD = re.compile(r"\[[^]]*\]|[*?/\\]")
 

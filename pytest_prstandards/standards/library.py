@@ -9,13 +9,14 @@ from .. import settings_file
 from ..domain import Library, SetupError, Standard, Tree
 from ..http import Http
 from ..settings import Settings
+from ..text import some
 from . import documents, folder, idle_globs, limits, prompt, rule_files, selection
 from .discovery import Discovered
 from .formats import recognise
 from .fragments import Required, Selected, WorkspacePrompt
 from .mcp_source import McpSource
 from .parsing import safe_id
-from .source import Source, attempt, combined, repository_path, some
+from .source import Source, attempt, combined, repository_path
 from .usable import Usable
 
 

@@ -44,10 +44,14 @@ def prose(text: str) -> str:
     return "\n".join(_CODE_SPAN.sub(" ", block.text) for block in blocks(text) if block.kind in ("heading", "line"))
 
 
-def without_comments(text: str) -> str:
+def without(text: str, kind: Literal["fence", "comment"]) -> str:
     lines = text.split("\n")
-    kept = (block for block in blocks(text) if block.kind != "comment")
-    return trimmed("\n".join(line for block in kept for line in lines[block.start : block.end]))
+    kept = (block for block in blocks(text) if block.kind != kind)
+    return "\n".join(line for block in kept for line in lines[block.start : block.end])
+
+
+def without_comments(text: str) -> str:
+    return trimmed(without(text, "comment"))
 
 
 def opening_heading(text: str) -> str | None:

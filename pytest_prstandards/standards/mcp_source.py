@@ -65,8 +65,9 @@ class McpSource:
     def _standard(self, entry: _Entry, number: int) -> Standard:
         name = slug(re.sub(r"(?i)\.md$", "", entry.name or ""))[:100]
         prefix, source = f"{slug(self.label)}/", one_line(f"MCP server {self.label}, {entry.origin}", 200)
+        unnamed = f"{prefix}{name or number}"
         try:
-            standard = parse(entry.text, unnamed := f"{prefix}{name or number}", source, title=entry.title)
+            standard = parse(entry.text, unnamed, source, title=entry.title)
         except SetupError as error:
             raise SetupError(f"{entry.name or entry.origin}: {error}") from None
         heading = slug(entry.title or title_of(standard.text) or "")[:100]

@@ -1,12 +1,11 @@
 """Markdown with our front matter -> Standard, for a file, a fragment or an MCP resource alike."""
 
-import difflib
 import re
 from dataclasses import replace
 
-from ..domain import CONFIG, GROUNDING, SetupError, Severity, Standard
+from ..domain import BUILT_IN, SetupError, Severity, Standard
 from ..settings import LEVELS, choice, string
-from ..text import one_line
+from ..text import closest, one_line
 from . import front_matter, limits, markdown
 from .examples import examples_in, is_label
 from .front_matter import Fields, glob_list, value
@@ -24,7 +23,7 @@ def parse(text: str, name: str, source: str, *, title: str | None = None, ours: 
     """`name` is the id unless the front matter has one. `ours` is for a file that no other tool reads."""
     fields, body = front_matter.split(readable(text), exact=("patterns", "id"))
     _refuse_near_misses(fields, ours)
-    if not fields and _MISPLACED.search(_outside_fences(body)):
+    if not fields and _MISPLACED.search(markdown.without(body, "fence")):
         raise SetupError("front matter must come first, as YAML between two lines of `---`")
     if fields.get("patterns") == "":  # YAML reads `patterns: #TODO` so.
         raise SetupError("`patterns` is empty: put each pattern in single quotes, or remove the key")
@@ -79,7 +78,7 @@ def _id(given: str | None, name: str) -> str:
     identifier = safe_id(given or name)
     if given and given != identifier:
         raise SetupError(f"an id holds only letters, digits and `_.+-/`: write `id: {one_line(identifier, 80)}`")
-    if identifier.lower() in (GROUNDING, CONFIG):
+    if identifier.lower() in BUILT_IN:
         raise SetupError(f"the id {identifier!r} belongs to a built-in check: set another `id:` in the front matter")
     if len(identifier) > limits.ID_LENGTH:
         raise SetupError(f"its id is longer than {limits.ID_LENGTH} characters: set a short `id:` in the front matter")
@@ -98,12 +97,6 @@ def _pattern_list(raw: str | list[str]) -> tuple[str, ...]:
 
 def _refuse_near_misses(fields: Fields, ours: bool) -> None:
     for key in fields:
-        meant = next(iter(difflib.get_close_matches(key, _KEYS, n=1, cutoff=0.8)), ours and _OTHER_NAMES.get(key))
+        meant = closest(key, _KEYS, cutoff=0.8) or (_OTHER_NAMES.get(key) if ours else None)
         if meant and meant != key:
             raise SetupError(f"unknown front matter key {one_line(key, 80)!r}. Did you mean {meant!r}?")
-
-
-def _outside_fences(body: str) -> str:
-    lines = body.split("\n")
-    kept = (block for block in markdown.blocks(body) if block.kind != "fence")
-    return "\n".join(line for block in kept for line in lines[block.start : block.end])

@@ -8,13 +8,13 @@ from dataclasses import replace
 from .. import globs
 from ..domain import Document, Library, SetupError, Standard, Tree
 from ..settings import Settings
-from ..text import one_line, slug
+from ..text import one_line, slug, some
 from . import front_matter, imports, limits, markdown
 from .examples import examples_in
 from .formats import AGENTS, FORMATS, Format, Rule, recognise
 from .parsing import readable, safe_id, title_of
 from .sections import Section, sections
-from .source import read_file, some
+from .source import read_file
 
 _LINKED_FOLDERS = (".claude/rules", ".cursor/rules", ".windsurf/rules")  # Only a link to a folder has such a path.
 _NEAREST_WINS = Document(
@@ -22,19 +22,18 @@ _NEAREST_WINS = Document(
 )
 
 
-def find(tree: Tree) -> list[str]:
-    """The rule files of `tree`, by format and then from the root down."""
+def find(tree: Tree) -> dict[str, tuple[Format, str]]:
+    """Each rule file's format and folder, by format and then from the root down."""
     found = {path: known for path in tree.paths() if (known := recognise(path))}
     overridden = {path.replace(".continue/", ".agents/", 1) for path in found if path.startswith(".continue/")}
-    kept = found.keys() - overridden
-    return sorted(kept, key=lambda path: (FORMATS.index(found[path][0]), path.count("/"), path))
+    kept = sorted(found.keys() - overridden, key=lambda path: (FORMATS.index(found[path][0]), path.count("/"), path))
+    return {path: found[path] for path in kept}
 
 
 def read(tree: Tree, settings: Settings, others: Sequence[Standard]) -> Library:
     """`others` are the repository's own standards, which a rule file must not repeat."""
-    files, reader = find(tree), _Reader(tree, settings, others)
-    limits.check_count(len(files), limits.STANDARDS, "rule files")
-    found = {path: known for path in files if (known := recognise(path))}
+    found, reader = find(tree), _Reader(tree, settings, others)
+    limits.check_count(len(found), limits.STANDARDS, "rule files")
     for path, (kind, folder) in found.items():
         reader.read(path, kind, folder)
     reader.follow()
@@ -68,7 +67,8 @@ class _Reader:
         except SetupError as error:
             self.broken[path] = str(error)
         else:
-            self._unused += [path] if not rules and not path.startswith(".coderabbit") else []
+            if not rules and not path.startswith(".coderabbit"):  # Most of these hold only settings.
+                self._unused.append(path)
 
     def follow(self) -> None:
         """Read what the files bring in, nearest first, once for each scope."""

@@ -10,11 +10,15 @@ from ..text import did_you_mean, one_line
 from .front_matter import glob_list
 
 
-def matches(entry: str, identifier: str, uuid: str | None = None) -> bool:
+def is_under(identifier: str, name: str) -> bool:
     """An id also names all below it: the sections of a document, or the standards in a folder."""
+    return f"{identifier.lower()}/".startswith(f"{name.lower().rstrip('/')}/")
+
+
+def matches(entry: str, identifier: str, uuid: str | None = None) -> bool:
     entry, identifier = entry.lower().rstrip("/"), identifier.lower()
     if "*" not in entry:
-        return entry in (identifier, uuid) or identifier.startswith(f"{entry}/")
+        return entry == uuid or is_under(identifier, entry)
     return fnmatchcase(identifier, entry) or fnmatchcase(identifier, f"{entry}/*")
 
 

@@ -1,7 +1,7 @@
 """What the sources of standards share."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Protocol
 
 from ..domain import Library, Reading, SetupError, Tree
@@ -51,9 +51,3 @@ def read_file(tree: Tree, path: str) -> str:
     if (text := tree.read(path)) is None:
         raise SetupError("it is missing, or links to nothing inside the repository: add it, or correct the path")
     return text
-
-
-def some(names: Sequence[str]) -> str:
-    """The first few of `names`, for a notice."""
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return ", ".join(one_line(name, 100) for name in names[:3]) + more

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import builtins
 import re
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
@@ -93,7 +92,7 @@ class Usable:
             raise HttpError("Usable sent only a part of it: try again, or split the fragment")
         return fragment
 
-    async def list(self, tags: Sequence[str] = (), type_id: str | None = None) -> builtins.list[Fragment]:
+    async def select(self, tags: Sequence[str] = (), type_id: str | None = None) -> list[Fragment]:
         """The whole fragments in force that have any of `tags` and this type."""
         # One listing a tag, since the API does not say whether several mean any or all.
         listings = await asyncio.gather(*(self._listing(name, type_id) for name in tags or [""]))
@@ -102,7 +101,7 @@ class Usable:
         found |= zip(parts, await asyncio.gather(*map(self.read, parts)), strict=True)
         return [*found.values()]
 
-    async def pages(self, workspace: str, **filters: str) -> AsyncIterator[builtins.list[Fragment]]:
+    async def pages(self, workspace: str, **filters: str) -> AsyncIterator[list[Fragment]]:
         seen: set[str] = set()
         offset = 0
         for _ in range(limits.PAGES):
@@ -140,7 +139,7 @@ class Usable:
         answer = await self._call("POST", "/memory-fragments", json=body | {"tags": [*map(tag, tags)][:20]})
         return _text(answer, "fragmentId").lower()
 
-    async def _listing(self, name: str, type_id: str | None) -> builtins.list[Fragment]:
+    async def _listing(self, name: str, type_id: str | None) -> list[Fragment]:
         filters = {field: given for field, given in (("tags", name), ("fragmentTypeId", type_id)) if given}
         return [
             row

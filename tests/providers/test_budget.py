@@ -64,7 +64,7 @@ def test_openrouters_own_charge_wins(serve, stated, cost):
 
 def test_a_gateways_model_is_priced_by_its_name(serve):
     run = Run(serve(), model="openai/claude-sonnet-5-6")
-    assert run.budget.estimate(run.open()[0], 1_000_000, 100_000) == 3
+    assert run.open()[0].prices.of(Tokens(1_000_000, 100_000)) == 3
 
 
 @pytest.mark.parametrize(

@@ -189,7 +189,7 @@ def test_which_findings_go_inline(which, lines):
     run = report(check(*found, finding(line=3, waived=True), finding(line=4, dismissed="No")))
     chosen = inline.chosen(run, Settings(inline=which))
     assert [each.line for each in chosen] == lines
-    marks = [inline.fingerprint_in(inline.render(each, run, Settings(), None)) for each in chosen]
+    marks = [inline.fingerprint_in(inline.render(each, run, None)) for each in chosen]
     assert marks == [state.fingerprint(each) for each in chosen] and len(set(marks)) == len(lines)
 
 
@@ -204,4 +204,4 @@ def test_which_findings_go_inline(which, lines):
     ],
 )
 def test_a_suggestion_is_offered_only_where_it_is_exact(fields, fence, expected):
-    assert inline.render(finding(**fields), report(), Settings(), fence).endswith(f"\n\n{expected}\n")
+    assert inline.render(finding(**fields), report(), fence).endswith(f"\n\n{expected}\n")

@@ -82,7 +82,7 @@ def test_no_text_changes_the_comment_or_an_inline_comment():
         assert layout(body) == expected, body
         assert body.count(state.PREFIX) == 2 and "<!-- usable" not in body
         assert state.parse(body).head == report.change.head
-        remark = inline.render(report.findings[0], report, Settings(), "suggestion")
+        remark = inline.render(report.findings[0], report, "suggestion")
         assert_inert(remark)
         assert remark.count(state.PREFIX) == 1
 
