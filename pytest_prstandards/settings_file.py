@@ -12,7 +12,7 @@ from typing import Any
 
 from . import globs
 from .domain import SetupError, Tree, digest
-from .settings import SPECS, Adjustment, McpServer, NotAChoice, Parser, Settings, flag, key, variable
+from .settings import SPECS, Adjustment, McpServer, NotAChoice, Parser, Settings, flag, key, provider_of, variable
 from .text import closest, did_you_mean, one_line
 
 OWN_FILE, PYPROJECT = "pr-standards.toml", "pyproject.toml"
@@ -48,7 +48,7 @@ def load(tree: Tree, chosen: Values) -> Settings:
     unaided = _decisive(Settings(**pinned))
     # An endpoint and a key belong to their model: another provider's key must not be sent there.
     for model in ("model", "fallback_model"):
-        if model in chosen and model in pinned and chosen[model].split("/")[0] != pinned[model].split("/")[0]:
+        if model in chosen and model in pinned and provider_of(chosen[model]) != provider_of(pinned[model]):
             pinned = {name: value for name, value in pinned.items() if not name.startswith(f"{model}_")}
     settings = Settings(**pinned | chosen)
     changed = [(name, value) for name, value in _decisive(settings).items() if value != unaided[name]]

@@ -77,6 +77,14 @@ def test_a_pinned_endpoint_does_not_get_another_providers_key(repo, model):
     assert {request.path for request in model.requests} == {"/other/v1/messages"}
 
 
+@pytest.mark.parametrize("name", ["OpenAI/other", "openai /other"])
+def test_a_pinned_endpoint_stays_however_its_provider_is_spelt(repo, model, name):
+    pinned = f"model = 'openai/private'\nmodel-url = '{model.url}'\n"
+    repo.pull_request({".standards/tidy.md": "Be tidy.\n", "pr-standards.toml": pinned}, BAD)
+    repo.check(f"--pr-model={name}", env={"PR_STANDARDS_MODEL_URL": "", "OPENAI_BASE_URL": f"{model.origin}/public"})
+    assert {request.path for request in model.requests} == {"/v1/chat/completions"}
+
+
 def test_a_report_that_cannot_be_written_is_refused_before_any_request(repo, model):
     repo.pull_request({".standards/tidy.md": "Be tidy.\n"}, BAD)
     run = repo.check("--pr-html=docs")
