@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..domain import PullRequest, SetupError
-from .base import CI
+from .base import CI, env
 from .github import read_pull
 from .registry import on_forge
 
@@ -20,11 +19,11 @@ DEPENDABOT_ADVICE = (
 )
 
 
-def actions(env: Mapping[str, str]) -> CI:
-    api_url, repository = env["GITHUB_API_URL"].rstrip("/"), env["GITHUB_REPOSITORY"]
-    is_gitea = bool(env["GITEA_ACTIONS"] or env["FORGEJO_ACTIONS"] or api_url.endswith("/api/v1"))
-    server = env["GITHUB_SERVER_URL"].rstrip("/") or _server_of(api_url, is_gitea)
-    run = env["GITHUB_RUN_NUMBER" if is_gitea else "GITHUB_RUN_ID"]
+def actions() -> CI:
+    api_url, repository = env("GITHUB_API_URL").rstrip("/"), env("GITHUB_REPOSITORY")
+    is_gitea = bool(env("GITEA_ACTIONS") or env("FORGEJO_ACTIONS") or api_url.endswith("/api/v1"))
+    server = env("GITHUB_SERVER_URL").rstrip("/") or _server_of(api_url, is_gitea)
+    run = env("GITHUB_RUN_NUMBER" if is_gitea else "GITHUB_RUN_ID")
     ci = CI(
         "Gitea Actions" if is_gitea else "GitHub Actions",
         api_url=api_url,
@@ -32,7 +31,7 @@ def actions(env: Mapping[str, str]) -> CI:
         job_url=f"{server}/{repository}/actions/runs/{run}" if run else "",
         native=True,
     )
-    ci = _with_event(ci, env)
+    ci = _with_event(ci)
     return on_forge(ci, "gitea" if is_gitea else "github", server, repository) if server and repository else ci
 
 
@@ -42,11 +41,11 @@ def _server_of(api_url: str, is_gitea: bool) -> str:
     return "" if is_gitea else "https://github.com"
 
 
-def _with_event(ci: CI, env: Mapping[str, str]) -> CI:
-    if not (path := env["GITHUB_EVENT_PATH"]):
+def _with_event(ci: CI) -> CI:
+    if not (path := env("GITHUB_EVENT_PATH")):
         return ci
     try:
-        return _read_event(ci, json.loads(Path(path).read_bytes()), env)
+        return _read_event(ci, json.loads(Path(path).read_bytes()))
     except OSError as error:
         advice = "In a container, mount that file, or unset the variable and pass --pr-base and --pr-head."
         raise SetupError(f"Cannot read GITHUB_EVENT_PATH ({path}): {error.strerror}. {advice}") from None
@@ -54,7 +53,7 @@ def _with_event(ci: CI, env: Mapping[str, str]) -> CI:
         raise SetupError(f"GITHUB_EVENT_PATH ({path}) does not hold the JSON of an event.") from None
 
 
-def _read_event(ci: CI, event: Any, env: Mapping[str, str]) -> CI:
+def _read_event(ci: CI, event: Any) -> CI:
     if group := event.get("merge_group"):
         return _queued(ci, group)
     if issue := event.get("issue"):
@@ -65,7 +64,7 @@ def _read_event(ci: CI, event: Any, env: Mapping[str, str]) -> CI:
     if not event.get("pull_request"):
         return ci
     pull = read_pull({"number": event.get("number"), **event["pull_request"]})
-    advice = _why_no_secrets(pull, env)
+    advice = _why_no_secrets(pull)
     return replace(ci, pull=pull, key_advice=advice, read_only=bool(advice))
 
 
@@ -81,7 +80,7 @@ def _queued(ci: CI, group: Any) -> CI:
     return replace(ci, pull=pull, pull_ref=group.get("head_ref") or group["head_sha"], queued=True)
 
 
-def _why_no_secrets(pull: PullRequest, env: Mapping[str, str]) -> str:
-    if env["GITHUB_ACTOR"] == "dependabot[bot]":
+def _why_no_secrets(pull: PullRequest) -> str:
+    if env("GITHUB_ACTOR") == "dependabot[bot]":
         return DEPENDABOT_ADVICE
-    return FORK_ADVICE if pull.from_fork and env["GITHUB_EVENT_NAME"] != "pull_request_target" else ""
+    return FORK_ADVICE if pull.from_fork and env("GITHUB_EVENT_NAME") != "pull_request_target" else ""

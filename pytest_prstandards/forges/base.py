@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -10,6 +11,11 @@ from ..domain import PullRequest, Side
 
 CONTEXT = "pr-standards"  # of the commit status; a stage or a title follows after a slash
 StatusState = Literal["success", "failure", "error"]
+
+
+def env(name: str) -> str:
+    """A variable of the job, or "". It is looked up by name, as a copy of the environment is in capitals on Windows."""
+    return os.environ.get(name, "").strip()
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Judging:
     def __init__(self, project: Project, http: Http) -> None:
         self._settings = settings = project.settings
         self.budget = Budget(settings.max_cost)
-        self.models = open_models(settings, http, self.budget)
+        self.models = open_models(settings, http, self.budget, project.ci.key_advice if project.ci else "")
         folder = None if settings.no_cache or not self.models else cache_folder(settings.cache_dir)
         self._planted = bool(folder and project.repository.tracks(folder))
         secret = next((model.secret for model in self.models if model.secret), "")

@@ -10,7 +10,7 @@ from ..http import Http
 from ..settings import Settings
 from ..text import did_you_mean
 from .anthropic import Anthropic
-from .base import Model, NoKey, Prompt
+from .base import Model, NoKey, Prompt, advised
 from .budget import Budget
 from .client import Client
 from .debug import DebugFolder
@@ -35,8 +35,8 @@ PROVIDERS: dict[str, type[Wire]] = {
 }
 
 
-def open_models(settings: Settings, http: Http, budget: Budget) -> list[Model]:
-    """The model, then the fallback; nothing for `none`. Sends no request."""
+def open_models(settings: Settings, http: Http, budget: Budget, key_advice: str = "") -> list[Model]:
+    """The model, then the fallback; nothing for `none`. Sends no request. `key_advice` is as in `Choice`."""
     name, fallback = settings.model or default_model(settings), settings.fallback_model or "none"
     if name and name.lower() == "none":
         return []
@@ -44,13 +44,13 @@ def open_models(settings: Settings, http: Http, budget: Budget) -> list[Model]:
 
     def connect(choice: Choice, *, has_fallback: bool) -> Model:
         provider, model = split_name(choice)
-        wire = PROVIDERS[provider].dialect(choice)(replace(choice, model=model), settings, http)
+        wire = PROVIDERS[provider].dialect(choice)(replace(choice, model=model, key_advice=key_advice), settings, http)
         return Client(f"{provider}/{model}", wire, budget, debug, has_fallback)
 
     second = Choice(fallback, settings.fallback_model_url, settings.fallback_model_key_variable, "--pr-fallback-model")
     rest = [] if fallback.lower() == "none" else [connect(second, has_fallback=False)]
     if not name:
-        return [_Unnamed(), *rest]
+        return [_Unnamed(key_advice), *rest]
     return [connect(Choice(name, settings.model_url, settings.model_key_variable), has_fallback=bool(rest)), *rest]
 
 
@@ -87,9 +87,13 @@ class _Unnamed:
     name = identity = "no model"
     secret, caches_prefix, prices = "", False, Prices()
 
+    def __init__(self, key_advice: str) -> None:
+        self._key_advice = key_advice
+
     async def ask(self, prompt: Prompt) -> str:
         *keys, last = (wire.key_variables[-1] for wire in PROVIDERS.values() if wire.default_model)
-        raise NoKey(
+        message = (
             f"no model is chosen: set {', '.join(keys)} or {last}, or name one with --pr-model "
             "(`--pr-model none` runs only the pattern standards)"
         )
+        raise NoKey(advised(message, self._key_advice))

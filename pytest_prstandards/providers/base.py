@@ -53,6 +53,10 @@ class Refused(BadReply):
     """The model or its provider declined to answer."""
 
 
+def advised(message: str, advice: str) -> str:
+    return f"{message}. {advice}" if advice else message
+
+
 class Model(Protocol):
     name: str  # PROVIDER/NAME
     identity: str  # all that decides who answers, for cache keys

@@ -15,7 +15,7 @@ import httpx
 from ..http import LONGEST_WAIT, HttpError
 from ..text import one_line
 from . import answers, faults
-from .base import CHARS_PER_TOKEN, ModelError, Prompt, Refused, TooBig
+from .base import CHARS_PER_TOKEN, ModelError, NoKey, Prompt, Refused, TooBig, advised
 from .budget import Budget
 from .debug import DebugFolder
 from .faults import Fault
@@ -91,8 +91,10 @@ class Client:
                     await self._wire.prepare()
             except TimeoutError:
                 raise self._stop(f"{self.name} did not answer in time: check it, or raise --pr-timeout") from None
+            except NoKey as error:
+                raise self._stop(advised(f"{self.name}: {error}", self._wire.choice.key_advice), NoKey) from None
             except ModelError as error:
-                raise self._stop(f"{self.name}: {error}", type(error)) from None
+                raise self._stop(f"{self.name}: {error}") from None
 
     async def _reply(self, job: _Job) -> str:
         answer = None

@@ -29,6 +29,7 @@ class Choice:
     url: str | None = None
     key_variable: str | None = None
     flag: str = "--pr-model"  # for messages
+    key_advice: str = ""  # why this job may have no key, and the fix
 
 
 @dataclass(frozen=True)

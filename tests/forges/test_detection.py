@@ -9,6 +9,7 @@ from pytest_prstandards.domain import SetupError
 from pytest_prstandards.forges import connect, detect, token_advice
 from pytest_prstandards.http import Http
 
+from ..harness import NO_EVAL
 from .conftest import BASE, HEAD, detected
 
 MERGE = "c" * 40
@@ -110,6 +111,15 @@ def test_jobs_without_secrets_know_why(github, gitlab):
     assert "fork" in detected(gitlab.environment(BASE, HEAD) | {"CI_PROJECT_ID": "43"}).key_advice
 
 
+@pytest.mark.parametrize("name", ["", "anthropic/claude"])
+def test_a_missing_key_in_a_job_without_secrets_names_the_fix(repo, github, name):
+    head = repo.pull_request({".standards/no-eval.md": NO_EVAL}, {"a.py": "x = 1\n"})
+    env = github.environment(repo.git("rev-parse", "main"), head) | {"GITHUB_ACTOR": "dependabot[bot]"}
+    run = repo.judge(env=env | {"PR_STANDARDS_MODEL": name, "ANTHROPIC_BASE_URL": github.origin})
+    assert run.outcomes == {("no-eval", "a.py"): "error"}
+    assert "Secrets and variables > Dependabot" in run.report["checks"][0]["reason"]
+
+
 def test_a_deleted_fork_is_still_a_fork(github):
     event = github.event("pull_request", BASE, HEAD)
     event["pull_request"]["head"]["repo"] = None
@@ -145,6 +155,17 @@ def test_other_systems(env, kind):
     ci = detected(env)
     assert (ci.forge, ci.pull.number, ci.pull.base_branch, ci.pull.head_sha) == (kind, 7, "main", HEAD)
     assert ci.history_advice
+
+
+def test_jenkins_on_windows_where_python_holds_every_name_in_capitals():
+    class Capitals(dict):
+        def get(self, name, default=None):
+            return super().get(name.upper(), default)
+
+    env, _ = OTHERS["jenkins-ghprb"]
+    with patch.object(os, "environ", Capitals({name.upper(): value for name, value in env.items()})):
+        ci = detect()
+    assert ci == detected(env)
 
 
 def test_circleci_leaves_the_base_to_the_forge():
