@@ -12,9 +12,8 @@ from .. import settings_file
 from ..change import Repository
 from ..domain import Library, SetupError, Standard, Tree
 from ..forges import status_context
-from ..forges.registry import FORGES
 from ..providers import PROVIDERS
-from ..settings import SPECS, Settings, choice, flag
+from ..settings import SPECS, Settings, choice, flag, provider_of
 from ..settings_file import OWN_FILE, Values
 from ..standards import folder, load_local
 from ..standards.formats import recognise
@@ -66,7 +65,9 @@ def _arguments() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help=f"Copy the starter standards into {folder.FOLDER}/. Default: only if there are no other standards.",
     )
-    arguments.add_argument("--forge", type=str.lower, choices=sorted(FORGES), help="Default: by the origin remote.")
+    arguments.add_argument(
+        "--forge", type=str.lower, choices=sorted(init_workflows.SIGNS), help="Default: by the origin remote."
+    )
     arguments.add_argument(
         "--source",
         metavar="OWNER/NAME@COMMIT",
@@ -160,7 +161,9 @@ def _unfinished(tree: Tree, files: Iterable[str], written: dict[str, str], sourc
 
 
 def _next_steps(forge: str, settings: Settings) -> list[str]:
-    keys = [] if settings.model == "none" else [settings.model_key_variable or f"the model's key ({_KEYS})"]
+    keys = (
+        [] if provider_of(settings.model) == "none" else [settings.model_key_variable or f"the model's key ({_KEYS})"]
+    )
     keys += [settings.usable_token_variable] if settings.workspace or settings.fragments else []
     keys += ["GITLAB_TOKEN (an access token with the `api` scope)"] if forge == "gitlab" else []
     where = "masked CI/CD variables" if forge == "gitlab" else "secrets"

@@ -7,12 +7,14 @@ from importlib import resources
 from pathlib import Path
 
 from ..forges.registry import FORGES
-from ..settings import Settings, as_text, variable
+from ..providers import PROVIDERS
+from ..settings import Settings, as_text, provider_of, variable
 from ..settings_file import Values
 from .init_source import GITHUB, PLACEHOLDER, PLACEHOLDER_REF, Remote, Source
 
 GITLAB_MAIN, GITLAB_JOB = ".gitlab-ci.yml", ".gitlab/pr-standards.yml"
-_SIGNS = {"gitlab": (GITLAB_MAIN,), "gitea": (".gitea", ".forgejo"), "github": (".github",)}
+# The forges that have a template, and the files that give each away.
+SIGNS = {"gitlab": (GITLAB_MAIN,), "gitea": (".gitea", ".forgejo"), "github": (".github",)}
 # Gitea and Forgejo read only the first of these that exists, so a new folder could switch off the other workflows.
 _GITEA_FOLDERS = (".forgejo/workflows", ".gitea/workflows", ".github/workflows")
 _UNTIL_MERGED = "# For the pull request that adds pr-standards.toml, which cannot set its own rules. Then delete these."
@@ -20,8 +22,8 @@ _UNTIL_MERGED = "# For the pull request that adds pr-standards.toml, which canno
 
 def guess_forge(root: Path, origin: Remote | None) -> str | None:
     host = origin.server.partition("://")[2] if origin else ""
-    by_host = (forge for forge, kind in FORGES.items() if host in kind.hosts or forge in host)
-    by_files = (forge for forge, signs in _SIGNS.items() if any((root / sign).exists() for sign in signs))
+    by_host = (forge for forge, kind in FORGES.items() if forge in SIGNS and (host in kind.hosts or forge in host))
+    by_files = (forge for forge, signs in SIGNS.items() if any((root / sign).exists() for sign in signs))
     return next(by_host, None) or next(by_files, None)
 
 
@@ -60,8 +62,10 @@ def _template(name: str, source: Source | None, *, with_server: bool = False) ->
 def _secrets(chosen: Values, workflow: str) -> list[str]:
     """Lines for the keys that these settings need and the template lacks."""
     names = [value for name, value in chosen.items() if name.endswith("_variable")]
-    if any(chosen.get(name, "").startswith("vertex/") for name in ("model", "fallback_model")):
-        names.append("GEMINI_SERVICE_ACCOUNT_KEY")
+    for name in ("model", "fallback_model"):
+        wire = PROVIDERS.get(provider_of(chosen.get(name)))
+        if wire and (wire.needs_key or wire.default_model):  # Not a local server, which mostly has no key.
+            names += wire.key_variables[-1:]
     return [f"{name}: ${{{{ secrets.{name} }}}}" for name in dict.fromkeys(names) if f" {name}:" not in workflow]
 
 

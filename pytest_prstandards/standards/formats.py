@@ -42,6 +42,7 @@ class Format:
     nests: bool = False  # it may be in any folder, and governs that folder
     imports: bool = False
     splits: bool = True  # False where a file is one rule, however long
+    endings: tuple[str, ...] = (".md",)  # of its paths; looking at these first spares most files the expression
 
 
 def _plain(text: str) -> Iterator[Rule]:
@@ -143,19 +144,24 @@ FORMATS = (
     Format("CLAUDE.md", r"(?:\.claude/)?CLAUDE\.md", _without_comments, nests=True, imports=True),
     Format("Claude rules", r"\.claude/rules/.+\.md", _headed(_claude), nests=True),
     Format("REVIEW.md", r"REVIEW\.md", _plain),
-    Format("Cursor rules", r"\.cursor/rules/.+\.mdc", _headed(_cursor), nests=True),
-    Format("Cursor and Windsurf, legacy", r"\.(?:cursor|windsurf)rules", _plain),
+    Format("Cursor rules", r"\.cursor/rules/.+\.mdc", _headed(_cursor), nests=True, endings=(".mdc",)),
+    Format("Cursor and Windsurf, legacy", r"\.(?:cursor|windsurf)rules", _plain, endings=("rules",)),
     Format("Bugbot", r"\.cursor/BUGBOT\.md", _plain, nests=True),
     Format("Copilot", r"\.github/copilot-instructions\.md", _plain),
     Format("Copilot, by path", r"\.github/instructions/.+\.instructions\.md", _headed(_copilot)),
-    Format("CodeRabbit", r"\.coderabbit\.ya?ml", _coderabbit, splits=False),
+    Format("CodeRabbit", r"\.coderabbit\.ya?ml", _coderabbit, splits=False, endings=("rabbit.yaml", "rabbit.yml")),
     Format("Windsurf", r"\.windsurf/rules/[^/]+\.md", _headed(_windsurf), nests=True),
-    Format("Cline", r"\.clinerules(?:/(?!workflows/|hooks/).+\.(?:md|txt))?", _headed(_cline)),
-    Format("Kodus", r"(?i:\.kody/rules/.+\.md)", _headed(_kody), splits=False),
+    Format(
+        "Cline",
+        r"\.clinerules(?:/(?!workflows/|hooks/).+\.(?:md|txt))?",
+        _headed(_cline),
+        endings=("rules", ".md", ".txt"),
+    ),
+    Format("Kodus", r"(?i:\.kody/rules/.+\.md)", _headed(_kody), splits=False, endings=(".md", ".MD")),
     Format("Continue", r"\.(?:continue|agents)/checks/[^/]+\.md", _headed(_check), splits=False),
     Format("Qodo", r"best_practices\.md", _plain, nests=True),
 )
-_ENDINGS = (".md", ".MD", ".mdc", ".txt", "rules", ".coderabbit.yaml", ".coderabbit.yml")
+_ENDINGS = tuple({ending for entry in FORMATS for ending in entry.endings})
 _ANY = re.compile("/(?:{})$".format("|".join(f"(?P<_{row}>{entry.location})" for row, entry in enumerate(FORMATS))))
 
 

@@ -6,6 +6,12 @@ import tomllib
 import pytest
 import yaml
 
+from pytest_prstandards.commands import init_workflows
+from pytest_prstandards.commands.init import main as init_main
+from pytest_prstandards.commands.init_source import Remote
+from pytest_prstandards.domain import SetupError
+from pytest_prstandards.forges.registry import FORGES
+
 from ..harness import BIN, NO_EVAL
 from .support import STARTER, execute
 
@@ -117,6 +123,20 @@ def test_gitlab_gets_a_valid_job_and_is_told_to_include_it(repo):
     assert "hunter2" not in run.output
     done = execute(BIN / "check-jsonschema", "--builtin-schema", "gitlab-ci", repo.path / ".gitlab/pr-standards.yml")
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("name", ["vertex/gemini-x", "Vertex/gemini-x", "vertex"])
+def test_the_workflow_passes_on_the_chosen_providers_key(repo, name):
+    init(repo, SOURCE, f"--pr-model={name}")
+    assert step_of(repo)["env"]["GEMINI_SERVICE_ACCOUNT_KEY"] == "${{ secrets.GEMINI_SERVICE_ACCOUNT_KEY }}"
+
+
+def test_a_forge_without_a_workflow_is_not_offered(repo, monkeypatch):
+    monkeypatch.setitem(FORGES, "example", FORGES["gitea"])
+    monkeypatch.chdir(repo.path)
+    assert init_workflows.guess_forge(repo.path, Remote("https://git.example", "acme/shop")) is None
+    with pytest.raises(SetupError, match="invalid choice"):
+        init_main(["--forge=example"])
 
 
 @pytest.mark.real
