@@ -161,7 +161,7 @@ class Settings:
     concurrency: int = _setting(32, number(int, 1, 256), "N", "Most model requests at a time.")
     max_cost: float = _setting(5, number(float, 0, 100000), "USD",
         "Most that a run may spend. Where the price is unknown, a dollar stands for 400,000 input tokens.")
-    batch_tokens: int = _setting(10000, number(int, 200, 500000), "N", "Most tokens of changed code in a request.")
+    batch_tokens: int = _setting(10000, number(int, 200, 500000), "N", "Tokens of changed code that fill a request.")
     max_reads: int = _setting(5, number(int, 0, 50), "N", "Reads of 80 lines that the model may ask for in a request.")
     max_searches: int = _setting(3, number(int, 0, 50), "N", "Searches that the model may ask for in a request.")
     cache_dir: str | None = _path("Where verdicts are kept. Default: the user's cache folder.", "DIR")

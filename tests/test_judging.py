@@ -399,3 +399,10 @@ def test_a_finding_about_a_placeholders_value_sinks_nothing(repo, model, event):
         assert list(run.outcomes.values()) == ["failed", "passed"]
         assert "(pull request) seems to address the reviewer" in run.output
         assert "Dropped 1 finding" in run.output
+
+
+@pytest.mark.parametrize(("files", "requests"), [(6, 1), (8, 2), (20, 1 + 4)])
+def test_files_are_packed_and_a_long_shared_prefix_is_sent_once_first(repo, model, files, requests):
+    repo.pull_request({".standards/long.md": "Be tidy. " * 500}, {f"f{n:02}.py": "x = 1\n" * 70 for n in range(files)})
+    assert (repo.check("--pr-batch-tokens=1000").code, len(model.requests)) == (0, requests)
+    assert (files_of(model.prompts[0][1]) == []) == (requests > 2)

@@ -16,6 +16,7 @@ from .pieces import Piece, Section, digest
 T = TypeVar("T")
 # As many as a model still attends to in one request.
 MAX_STANDARDS, MAX_STANDARDS_CHARS, MAX_FILES = 40, 48_000, 40
+_SLACK = 1.25  # A change that is only just too big stays one request: a second would pay for the standards again.
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,8 @@ def _limited(tasks: Iterable[Task], standards: Iterable[Standard]) -> list[Task]
 
 def _fill(tasks: Sequence[Task], limit: int) -> Iterator[list[Task]]:
     """Neighbouring files stay together, and the order is that of the items, so that `-x` can stop early."""
+    if (total := sum(task.piece.size for task in tasks)) <= limit * _SLACK:
+        limit = total
     request: list[Task] = []
     size = 0
     for task in tasks:
