@@ -75,7 +75,7 @@ def first_push(bench: Bench) -> Results:
         ]
         runs = {tool: typical([run for turn in turns if (run := turn[tool])]) for tool in turns[0] if turns[0][tool]}
         if name == "large":
-            runs["`pr-standards -n 2`"] = runner.ours(repo, "-n", "2")
+            runs["`pr-standards -n 2`"] = typical([runner.ours(repo, "-n", "2") for _ in range(bench.repeats)])
         for tool, run in runs.items():
             results.run(what, tool, run)
         peer = runs.pop(PEER, None)
