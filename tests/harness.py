@@ -15,6 +15,7 @@ BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
 NO_EVAL = "---\nseverity: critical\n---\n# No dynamic evaluation\nNever pass text to eval().\n"
 NO_PRINT = "---\nseverity: critical\npatterns: ['\\bprint\\(']\n---\n# No print\nUse the logger.\n"
+installs_afresh = pytest.mark.skipif(not os.environ.get("CI"), reason="installs a new environment; set CI=true")
 
 # A fork of a process that has the libraries loaded starts ten times as fast as the command.
 _forks = multiprocessing.get_context("forkserver")

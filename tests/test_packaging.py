@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from .harness import NO_EVAL, ROOT, Repo
+from .harness import NO_EVAL, ROOT, Repo, installs_afresh
 
-pytestmark = [pytest.mark.real, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.real, installs_afresh, pytest.mark.timeout(900)]
 
 
 def copy_of_the_project(folder):

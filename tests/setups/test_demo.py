@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ..harness import require
+from ..harness import installs_afresh, require
 from .support import EXAMPLES, execute, pip_environment
 
 
@@ -15,6 +15,7 @@ def demo(repo, **env):
 
 @pytest.mark.real
 @pytest.mark.timeout(900)
+@installs_afresh
 def test_it_sets_itself_up_in_a_fresh_copy(repo, project):
     make = require(shutil.which("make"), "make")
     done = execute(make, "demo", f"PYTHON={sys.executable}", cwd=project, env=repo.env | pip_environment())
