@@ -22,9 +22,9 @@ FORK_REFUSAL = (
     "To let a comment start one, set `allow-forks = true` in the settings."
 )
 OTHER_SETUP = (
-    "This comment's job judged nothing, as it found no report that was made with its own stage, title and settings. "
+    "This comment's job judged nothing, as it found no report made with its own account, stage, title and settings. "
     "For commands to work at once, move the flags, variables and inputs of the pull request's job into "
-    "`pr-standards.toml`, and give both jobs the same stage and base."
+    "`pr-standards.toml`, and give both jobs the same token, stage and base."
 )
 _BY_HAND = "If an earlier job of this commit still shows as failed, press Re-run."
 _RERUN_SECONDS = 60

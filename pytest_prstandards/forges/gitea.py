@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, ClassVar
 from urllib.parse import quote
 
 import httpx
 
-from ..http import HttpError
+from ..http import Http, HttpError
+from ..report.state import PREFIX, REPORT_PREFIX
 from .base import CI, Comment, LineComment, env
 from .github import GitHub, read_comment
 
@@ -30,6 +33,11 @@ class Gitea(GitHub):
         "status": "the scope `write:repository` and write access",
         "access": "the scope `write:repository`",
     }
+
+    def __init__(self, ci: CI, http: Http, token: str) -> None:
+        super().__init__(ci, http, token)
+        self._as_posted: dict[int, str] = {}
+        self._looked_up: set[int] = set()
 
     @staticmethod
     def api_url(server: str) -> str:
@@ -65,7 +73,22 @@ class Gitea(GitHub):
         raise self._failure(response, "login")
 
     async def _list_comments(self) -> list[Comment]:
-        return await self._all(f"issues/{self.number}/comments", "comment")
+        """Times are in whole seconds, so they miss a quick edit. The activity feed has the text as it was posted."""
+        days = await self._get(self._url(f"issues/{self.number}/comments"), "comment", _read_days)
+        new = [each for each in days if each.id not in self._looked_up and not each.edited and _may_decide(each)]
+        with suppress(HttpError):  # Without the feed, the times stand.
+            # Forgejo's feed has only a comment's first line.
+            if new and not await self._get(f"{self.ci.api_url}/version", "comment", _is_forgejo):
+                for day in {days[each] for each in new}:
+                    self._as_posted |= await self._list(self._url("activities/feeds"), "comment", _read_post, date=day)
+            self._looked_up.update(each.id for each in new)
+        return [replace(each, edited=each.edited or self._differs(each)) for each in days]
+
+    def _differs(self, comment: Comment) -> bool:
+        """The feed cuts a text at 200 characters."""
+        posted = self._as_posted.get(comment.id, comment.body)
+        start = posted.removesuffix("…")
+        return not comment.body.startswith(start) if start != posted else comment.body != posted
 
     async def _all(self, path: str, needs: str) -> list[Comment]:
         """These lists have no pages."""
@@ -122,6 +145,23 @@ class Gitea(GitHub):
 
     async def rerun_failed_jobs(self, head: str, context: str) -> bool:
         return False
+
+
+def _read_days(comments: Any) -> dict[Comment, str]:
+    return {read_comment(each): each["created_at"][:10] for each in comments}
+
+
+def _may_decide(comment: Comment) -> bool:
+    """Whether it can be a command, or our reply to one."""
+    return not comment.body.startswith(REPORT_PREFIX) and ("@" in comment.body or comment.body.startswith(PREFIX))
+
+
+def _is_forgejo(answer: Any) -> bool:
+    return "+gitea" in answer["version"]
+
+
+def _read_post(activity: Any) -> tuple[int, str]:
+    return int(activity["comment_id"]), activity["content"].partition("|")[2]
 
 
 def _writing_teams(teams: Any) -> list[int]:

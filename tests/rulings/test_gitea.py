@@ -1,9 +1,12 @@
 """The whole way out, on a real Gitea with an author, a maintainer and a reader."""
 
+import time
+
 import pytest
 
 from pytest_prstandards.rulings import WAIVER_FILE
 
+from ..gitea import WORKFLOW
 from ..harness import NO_EVAL, Repo
 from ..stand_ins.usable import FakeUsable
 
@@ -86,3 +89,19 @@ def test_a_job_that_is_set_up_otherwise_keeps_its_verdict(gitea, repo, model):
     assert comment_job(repo, pull).code == 0
     [reply] = pull.own
     assert pull.state() == "failure" and "Press Re-run" in reply.body
+
+
+@pytest.mark.parametrize(("private", "actions"), [(False, True), (True, False)])
+def test_an_edit_within_the_second_waives_nothing(gitea, repo, model, private, actions):
+    repo.pull_request(BASE | WORKFLOW, {"debug/a.py": "eval(a)\n"})
+    pull = gitea.open(repo)
+    gitea.api("PATCH", f"repos/{pull.name}", {"private": private})
+    env = pull.next_job() if actions else pull.environment()
+    for before, after in (("Looks odd", f"Looks odd\n\n{WAIVE}"), ("Odd. " * 60, WAIVE)):
+        time.sleep(1 - time.time() % 1)
+        note = pull.comment("maintainer", before)
+        pull.api("PATCH", f"issues/comments/{note.id}", {"body": after}, "author")
+    assert repo.judge(env=env).outcomes == {("no-eval", "debug/a.py"): "failed"}
+
+    pull.comment("maintainer", f" a|b\r\n\r\n{WAIVE} {'für 漢字 ' * 40}\r\n")
+    assert repo.judge(env=env).outcomes == {("no-eval", "debug/a.py"): "waived"}
