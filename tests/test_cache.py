@@ -181,3 +181,18 @@ def test_a_dismissal_ends_with_the_code_that_earned_it(repo, model):
     on_main(repo, {"a.py": FILLER})
     repo.git("rebase", "--quiet", "main")
     assert repo.check().code == 1
+
+
+def test_a_dismissal_and_a_lookup_survive_a_rebase_that_moves_their_lines(repo, model):
+    long = FILLER * 10
+    repo.pull_request({**BASE, "a.py": long}, {"a.py": long + "eval(x)\n"})
+    script(model, {"lookups": [lookup("a.py", line=50)]}, {}, second_look=REFUTED)
+    assert (repo.check().code, paid(model)[1]) == (0, 3)
+    on_main(repo, {"a.py": "import os\n" + long})
+    repo.git("rebase", "--quiet", "main")
+    assert (repo.check().code, paid(model)[1]) == (0, 0)
+
+
+def test_identical_parts_of_a_file_are_all_remembered(repo, model):
+    repo.pull_request(BASE, {"same.sql": "INSERT;\n" * 1000})
+    assert [(repo.check("--pr-batch-tokens=200").code, paid(model)[1] > 0) for _ in range(2)] == [(0, True), (0, False)]

@@ -54,7 +54,9 @@ def test_the_working_tree_is_the_default_head_with_its_untracked_files_and_stand
 def test_reports_of_an_earlier_run_are_no_part_of_the_working_tree(repo):
     repo.pull_request(BASE, BAD)
     arguments = ("--junitxml=junit.xml", "--pr-markdown=out/comment.md")
-    assert repo.judge(*arguments).outcomes == repo.judge(*arguments).outcomes == {("no-print", "a.py"): "failed"}
+    assert repo.judge(*arguments).outcomes == repo.judge().outcomes == {("no-print", "a.py"): "failed"}
+    repo.git("add", "junit.xml")
+    assert ("no-print", "junit.xml") in repo.judge().outcomes
 
 
 def test_a_tag_is_a_base_and_the_head_may_be_detached(repo):

@@ -94,7 +94,7 @@ def test_code_verifies_the_quote(repo, model, replies, outcome, lines, asked):
     run = repo.check()
     assert run.outcomes == {CHECK: outcome, ("no-eval", "b.py"): "passed"}
     assert (run.findings, len(first_looks(model))) == ([(*CHECK, line) for line in lines], asked)
-    assert ("Dropped 1 finding" in run.output) == (outcome == "passed")
+    assert ("Dropped 1 finding" in run.output) == (not lines)
 
 
 def test_a_deleted_file_is_judged_on_its_removed_lines(repo, model):
@@ -313,12 +313,14 @@ def test_the_walkthrough_never_affects_the_verdict(repo, model, complete):
     assert ("Changes 1 files" in (repo.folder / "comment.md").read_text(encoding="utf-8")) == complete
 
 
-def test_a_model_that_failed_the_control_cannot_dismiss_what_the_fallback_found(repo, model):
+@pytest.mark.parametrize("name", ["openai/strong", "openai/stand-in"])
+def test_a_model_that_failed_the_control_cannot_dismiss_what_the_fallback_found(repo, model, name):
     repo.pull_request(BASE, {"a.py": "eval(x)\n"})
     model.edit = lambda reply, system, user: reply.update(REFUTED if is_second_look(system) else {"findings": []})
     with PerfectJudge(model.flags) as strong:
-        run = repo.check("--pr-fallback-model=openai/strong", f"--pr-fallback-model-url={strong.url}")
-    assert (run.outcomes, run.report["models"]) == ({CHECK: "failed"}, ["openai/strong"])
+        run = repo.check(f"--pr-fallback-model={name}", f"--pr-fallback-model-url={strong.url}")
+    assert (run.outcomes, run.report["models"]) == ({CHECK: "failed"}, [name])
+    assert repo.check().outcomes == {CHECK: "error"}  # Nor is the fallback's verdict kept as the first model's.
 
 
 def test_no_file_of_a_batch_is_starved_of_lookups_by_the_others(repo, model):
@@ -406,3 +408,27 @@ def test_files_are_packed_and_a_long_shared_prefix_is_sent_once_first(repo, mode
     repo.pull_request({".standards/long.md": "Be tidy. " * 500}, {f"f{n:02}.py": "x = 1\n" * 70 for n in range(files)})
     assert (repo.check("--pr-batch-tokens=1000").code, len(model.requests)) == (0, requests)
     assert (files_of(model.prompts[0][1]) == []) == (requests > 2)
+
+
+@pytest.mark.parametrize(
+    "then", [{"findings": [claim(standard="addresses-reviewer", file=2, quote="y = 2")]}, {"lookups": [lookup("b.py")]}]
+)
+def test_a_finding_survives_when_the_question_that_follows_it_fails(repo, model, then):
+    repo.pull_request(BASE, {"a.py": "eval(x)\n", "b.py": "y = 2\n"})
+    script(model, then)
+    model.faults = [None, *[Response({}, 500)] * 9]
+    run = repo.check("--pr-retries=0", "--pr-fallback-model=openai/other", f"--pr-fallback-model-url={model.url}")
+    assert run.outcomes == {CHECK: "failed", ("no-eval", "b.py"): "passed"}
+
+
+def test_a_quote_that_is_old_code_in_the_named_file_moves_to_where_it_is_new(repo, model):
+    repo.pull_request({**BASE, "b.py": "run(x)\n"}, {"a.py": "run(x)\n", "b.py": "run(x)\ny = 2\n"})
+    script(model, {"findings": [claim(file=2, quote="run(x)")]}, {})
+    assert repo.check().findings == [(*CHECK, 1)]
+
+
+def test_a_whole_change_of_very_many_files_lists_its_paths_once(repo, model):
+    files = {f"{'folder/' * 12}{n}.txt": "x\n" for n in range(500)}
+    repo.pull_request({".standards/done.md": WHOLE}, files)
+    assert repo.check("--pr-batch-tokens=2000").code == 0
+    assert [sum(f"{path} (added)" in user for user in first_looks(model)) for path in list(files)[::100]] == [1] * 5

@@ -38,6 +38,7 @@ def test_the_verdict_and_the_requests_stay_the_same(repo, model, addopts):
     [
         ("--doctest-modules tests", {"src/a.py": "eval(x)\n"}, 1),
         ("-m 'not slow'", {}, 0),
+        ("-m unit", {"src/a.py": "eval(x)\n"}, 1),
         ("--cov=src --cov-fail-under=80", {"src/a.py": "x = 1\n"}, 0),
     ],
 )

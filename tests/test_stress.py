@@ -117,9 +117,9 @@ def _self_signed():
     return builder.sign(key, hashes.SHA256()).public_bytes(pem) + private
 
 
-def limited(repo):
+def limited(repo, more=""):
     """The command under 1.5 GB of address space and 30 s of processor time."""
-    script = f"ulimit -v 1500000 -t 30; exec pr-standards {' '.join(REFS)}"
+    script = f"ulimit -v 1500000 -t 30 {more}; exec pr-standards {' '.join(REFS)}"
     return subprocess.run(["bash", "-c", script], cwd=repo.path, env=repo.env, capture_output=True, text=True)
 
 
@@ -176,3 +176,15 @@ def test_text_of_a_change_gives_no_order_to_a_terminal_or_a_runner(repo):
     output = repo.check("-v", "-rA").output
     assert ("\x1b" in output, "\r" in output, "##[" in output) == (False, False, False)
     assert not [line for line in output.split("\n") if line.lstrip().startswith("::")]
+
+
+def test_a_secret_at_the_cut_of_a_long_line_is_not_half_shown(repo, model):
+    key = "sk-0123456789-abcdefghij"
+    repo.pull_request(BASE, {"a.py": "print(" + "x" * 220 + key + "y" * 100 + ")\n"})
+    assert key[:8] not in repo.check(env={"OPENAI_API_KEY": key}).output
+
+
+def test_a_full_temporary_folder_is_a_clear_error(repo):
+    repo.pull_request({**BASE, "a.py": "x = 1\n" * 999}, {"a.py": "x = 2\n" * 999})
+    done = limited(repo, "-f 1")
+    assert (done.returncode, "temporary folder" in done.stderr) == (4, True), done.stderr

@@ -159,6 +159,24 @@ def test_a_wrong_model_and_a_linked_standard_are_configuration_too(repo, path, b
 
 def test_a_run_that_cannot_start_leaves_no_earlier_report(repo):
     repo.pull_request(BASE, {"a.py": "x = 1\n", "pyproject.toml": "\n" * 200_000})
-    options = ("--pr-head=HEAD", "--pr-json", "~/old.json")
+    options = ("--pr-head=HEAD", "--pr-json", "~/old.json", "--junitxml=../old.xml")
     assert (repo.run(*options).code, (repo.folder / "old.json").exists()) == (0, True)
-    assert (repo.run(*options, "--pr-use=nope").code, (repo.folder / "old.json").exists()) == (4, False)
+    assert (repo.run(*options, "--pr-fail-on=high").code, list(repo.folder.glob("old.*"))) == (4, [])
+
+
+def test_a_source_that_cannot_be_read_blocks_every_change_but_its_own_removal(repo):
+    repo.pull_request(
+        {**BASE, "pr-standards.toml": "fragments = 'mistyped'\n"}, {"pr-standards.toml": "", "b.py": "x\n"}
+    )
+    assert repo.check().report["grounding"] == "incomplete"
+    repo.commit({"b.py": None, "pr-standards.toml": "fragments = 'mistyped'\nretries = 1\n"})
+    assert repo.check().report["grounding"] == "incomplete"
+    repo.commit({"pr-standards.toml": None})
+    run = repo.check()
+    assert (run.code, list(run.outcomes.values())) == (0, ["passed", "skipped"])
+
+
+def test_deleting_a_standard_that_another_stage_uses_fails(repo):
+    base = {**BASE, ".standards/o.md": NO_PRINT, "pr-standards.toml": "[stage.s]\nuse = 'o'\n"}
+    repo.pull_request(base, {".standards/o.md": None})
+    assert repo.check().outcomes["config", ".standards/o.md"] == "failed"

@@ -9,7 +9,6 @@ from __future__ import annotations
 import io
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from ..domain import Change, ChangedFile, Hunk, Line, SetupError
 from ..globs import matcher
 from ..text import decode
 from .exclusions import EXCLUDED, is_named_as_binary
-from .repository import MAX_FILE_BYTES, SUBMODULE, SYMLINK, GitTree, Repository, fields, run_git
+from .repository import MAX_FILE_BYTES, SUBMODULE, SYMLINK, GitTree, Repository, fields, run_git, scratch_folder
 from .signature import enclosing_signature
 
 MAX_FILES = 30_000
@@ -53,9 +52,12 @@ def read_change(
     repository: Repository, base: str, head: GitTree, head_commit: str | None, exclude: tuple[str, ...] = ()
 ) -> Change:
     """`base`..`head`. Without `head_commit`, `head` is the working tree. Files in `exclude` are not read."""
-    entries = sorted(_entries(repository, base, head.id), key=lambda entry: entry.path)
+    entries = list(_entries(repository, base, head.id, "-M100%"))
     if len(entries) > MAX_FILES:
         raise SetupError(f"{len(entries):,} changed files are over the limit of {MAX_FILES:,}: {_TOO_BIG}")
+    if {"A", "D"} <= {entry.status for entry in entries}:  # Pairing edited files is quadratic, so it follows the limit.
+        entries = list(_entries(repository, base, head.id, "-M"))
+    entries.sort(key=lambda entry: entry.path)
     if repository.run("config", "--get-regexp", r"^remote\..*\.promisor$", ok=(0, 1)):
         repository.run("diff-tree", "-r", "--shortstat", base, head.id, "--")  # A partial clone fetches all at once.
     files, to_compare, lines = [], {}, 0
@@ -90,8 +92,8 @@ def whole_text(text: str, mark: str) -> tuple[Hunk, ...]:
     return (Hunk("", tuple(Line(mark, number, line.removesuffix("\r")) for number, line in enumerate(lines, 1))),)
 
 
-def _entries(repository: Repository, base: str, head: str) -> Iterator[_Entry]:
-    options = ("-r", "-z", "--raw", "--no-abbrev", "-M", "-l0", "--ignore-submodules=none")
+def _entries(repository: Repository, base: str, head: str, renames: str) -> Iterator[_Entry]:
+    options = ("-r", "-z", "--raw", "--no-abbrev", renames, "-l0", "--ignore-submodules=none")
     parts = iter(fields(repository.run("diff-tree", *options, base, head, "--")))
     for summary in parts:
         old_mode, new_mode, old_id, new_id, status = summary[1:].split()
@@ -154,14 +156,14 @@ def _unreadable(file: ChangedFile, too_big: bool) -> ChangedFile:
 def _compare(texts: Mapping[int, tuple[str, str]]) -> Iterator[tuple[int, tuple[Hunk, ...]]]:
     if not texts:
         return
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         for side, name in enumerate("ab"):
             Path(folder, name).mkdir()
             for index, pair in texts.items():
                 Path(folder, name, str(index)).write_bytes(pair[side].encode())
         command = ["-c", f"core.attributesFile={os.devnull}", "diff", "--no-index", "--text", "--no-renames"]
         command += ["--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", "-U3", "a", "b"]
-        patch = run_git(Path(folder), *command, env=_NO_CONFIGURATION, ok=(0, 1))
+        patch = run_git(folder, *command, env=_NO_CONFIGURATION, ok=(0, 1))
     if patch.count(b"\n") > MAX_CHANGED_LINES:
         raise SetupError(f"the change is over the limit of {MAX_CHANGED_LINES:,} lines: {_TOO_BIG}")
     patched_files = unidiff.PatchSet(io.StringIO(patch.decode(), newline="\n"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import bracex
 
 from .. import globs
 from ..domain import Standard
-from .repository import GitTree, fields
+from .repository import GitTree, fields, records, scratch_folder
 
 DEFAULTS = {
     "lock file": (
@@ -88,13 +87,11 @@ class Exclusions:
         if not any("linguist-" in (self._trusted.read(name) or "") for name in files):
             return {}
         run = self._trusted.repository.run
-        with tempfile.TemporaryDirectory() as folder:
+        with scratch_folder() as folder:
             env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
             listing = (f"{self._trusted.entries[name]}\t{name}" for name in files)
-            run("update-index", "-z", "--index-info", stdin=_records(listing), env=env)
-            answer = fields(
-                run("check-attr", "--cached", "-z", "--stdin", *_ATTRIBUTES, stdin=_records(paths), env=env)
-            )
+            run("update-index", "-z", "--index-info", stdin=records(listing), env=env)
+            answer = fields(run("check-attr", "--cached", "-z", "--stdin", *_ATTRIBUTES, stdin=records(paths), env=env))
         return dict(zip(zip(answer[::3], answer[1::3], strict=True), answer[2::3], strict=True))
 
 
@@ -104,7 +101,3 @@ def _sample(glob: str, path: str) -> str:
     if "*" not in sample and not path.endswith(sample):  # a folder
         sample += "/*"
     return re.sub(r"\*+|\?", "x", sample).replace("../", "")
-
-
-def _records(texts: Iterable[str]) -> bytes:
-    return "".join(f"{text}\0" for text in texts).encode("utf-8", "surrogateescape")

@@ -7,7 +7,8 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,20 @@ def fields(output: bytes) -> list[str]:
     return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
 
 
+def records(texts: Iterable[str]) -> bytes:
+    """The reverse of `fields`."""
+    return "".join(f"{text}\0" for text in texts).encode("utf-8", "surrogateescape")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise SetupError(f"cannot use the temporary folder ({error.strerror}): free space, or set TMPDIR") from None
+
+
 class Repository:
     """Safe to share between threads."""
 
@@ -92,8 +107,8 @@ class Repository:
 
     def working_tree(self) -> GitTree:
         """The files on disk, untracked ones included. The real index is left alone."""
-        with tempfile.TemporaryDirectory() as folder:
-            index = Path(folder, "index")
+        with scratch_folder() as folder:
+            index = folder / "index"
             if (real := self.git_path("index")).exists():
                 shutil.copy2(real, index)
             env = {"GIT_INDEX_FILE": str(index)}

@@ -8,10 +8,13 @@ from .. import settings_file, standards
 from ..change import GitTree
 from ..domain import CONFIG, Change, Check, Finding, Library, SetupError, Severity, Standard, Verdict
 from ..rulings import WAIVER_FILE, read_waiver_file
-from ..settings import Settings
 from .project import Project, check_settings
 
 _CONFIG = Standard(CONFIG, "Settings, standards and waivers must load", "", "")
+_SOURCES = (
+    *("fragments", "workspace", "fragment_tags", "fragment_type", "discover", "prompt_fragment"),
+    *("usable_url", "usable_mcp_url", "usable_token_variable", "mcp", "context"),
+)
 
 
 def touched(project: Project, change: Change, head: GitTree, library: Library) -> list[str]:
@@ -43,16 +46,30 @@ def waiver_problems(tree: GitTree) -> dict[str, str]:
 def problems(head: GitTree, project: Project, chosen: settings_file.Values) -> dict[str, str]:
     """Path -> why it would not load after the merge. The head's settings are parsed, and used for nothing else."""
     found = waiver_problems(head)
-    settings: Settings = project.settings
+    variants = [project.settings]
     try:
         check_settings(head)
-        settings = settings_file.load(head, chosen)
+        stages = ({"stage": stage} for stage in settings_file.read(head)[1])
+        variants = [settings_file.load(head, chosen | stage) for stage in ({}, *stages)]
     except SetupError as error:
         found |= dict.fromkeys(settings_file.files_in(head) or [settings_file.OWN_FILE], str(error))
+    for settings in variants:
+        try:
+            found = {**standards.load_local(head, settings).broken, **found}
+        except SetupError as error:
+            found.setdefault("", str(error))
+    return found
+
+
+def only_changes_sources(project: Project, change: Change, head: GitTree, chosen: settings_file.Values) -> bool:
+    """Whether the change does nothing but edit the settings, and names other remote sources in them."""
+    if not (project.target and {file.path for file in change.files} <= set(settings_file.files_in(project.trusted))):
+        return False
     try:
-        return {**standards.load_local(head, settings).broken, **found}
-    except SetupError as error:
-        return {"": str(error), **found}
+        after = settings_file.load(head, chosen)
+    except SetupError:
+        return False
+    return any(getattr(after, name) != getattr(project.settings, name) for name in _SOURCES)
 
 
 def config_checks(paths: list[str], after: Mapping[str, str], before: Mapping[str, str]) -> list[Check]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import settings_file, standards
-from ..change import Exclusions, GitTree, read_change
+from ..change import Exclusions, GitTree, Repository, read_change
+from ..change.repository import fields, records
 from ..domain import Change, Check, Library, PullRequest, SetupError, Verdict
 from ..http import Http, HttpError
 from ..review.lookups import Lookups
@@ -52,6 +53,10 @@ async def make_plan(project: Project, chosen: settings_file.Values, http: Http, 
     broken = {**library.broken, **configuration.waiver_problems(project.trusted)}
     if project.settings_problem:
         broken = dict.fromkeys(settings_file.files_in(project.trusted), project.settings_problem)
+    elif library.grounding == "incomplete" and configuration.only_changes_sources(project, change, head, chosen):
+        # Otherwise a mistyped or archived fragment would block its own removal.
+        broken |= dict.fromkeys((file.path for file in change.files), "a source that it names cannot be read")
+        library = replace(library, readings=())
     touched = configuration.touched(project, change, head, library)
     after = configuration.problems(head, project, chosen) if touched else broken
     repairing = len(touched) == len(change.files) and any(path in touched or path not in after for path in broken)
@@ -61,7 +66,8 @@ async def make_plan(project: Project, chosen: settings_file.Values, http: Http, 
 
     exclusions = Exclusions(project.trusted, project.settings.exclude)
     paired = checks.pair(library.standards, change, head, exclusions)
-    if project.settings_problem:  # They may name a private model, so no other one gets the code.
+    # Broken settings may name a private model, so no other one gets the code.
+    if broken and not broken.keys().isdisjoint(settings_file.files_in(project.trusted)):
         paired = [replace(check, settled=Verdict(skip="the base's settings do not load")) for check in paired]
     pull = await _described(project, library)
     return Plan(
@@ -97,10 +103,22 @@ def _read_change(project: Project, outputs: Sequence[Path]) -> tuple[Change, Git
     base, commit = project.commits()
     head = project.repository.tree(commit) if commit else project.trusted
     change = read_change(project.repository, base, head, commit, project.settings.exclude)
-    if commit:
-        return change, head
     ours = {path.relative_to(project.root).as_posix() for path in outputs if path.is_relative_to(project.root)}
-    return replace(change, files=tuple(file for file in change.files if file.path not in ours)), head
+    if commit and not ours:
+        return change, head
+    ours |= _earlier_reports(project.repository, ours)
+    return replace(change, files=tuple(file for file in change.files if commit or file.path not in ours)), head
+
+
+def _earlier_reports(repository: Repository, written_now: set[str]) -> set[str]:
+    """A report quotes what it found, so one that an earlier run left untracked would fail the next."""
+    listing = repository.git_path("pr-standards-reports")
+    known: set[str] = set()
+    with suppress(OSError):
+        known = set(fields(listing.read_bytes())) if listing.exists() else set()
+        if written_now - known:
+            listing.write_bytes(records(known | written_now))
+    return known - set(fields(repository.run("ls-files", "-z"))) if known - written_now else set()
 
 
 def _has_none(library: Library, project: Project) -> bool:

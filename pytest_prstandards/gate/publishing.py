@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -14,8 +15,10 @@ from ..domain import Report, SetupError
 from ..http import Http, HttpError
 from ..report import FORMATS, comment
 from ..secrets import scrub
-from ..settings import Settings, flag
+from ..settings import SPECS, Settings, flag, variable
 from .project import Project
+
+_FILES = (*FORMATS, "defer_publishing")
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,21 @@ class _Deferred:
     settings: Settings
 
 
-def clear_destinations(settings: Settings) -> None:
+def destinations(options: object) -> dict[str, Path]:
+    """Flag -> report file. They are read apart from the other settings, any of which may be wrong."""
+    named = {name: getattr(options, f"pr_{name}") or os.environ.get(variable(name), "") for name in _FILES}
+    return {flag(name): Path(SPECS[name].parse(path)) for name, path in named.items() if path.strip()}
+
+
+def clear(destinations: Mapping[str, Path]) -> None:
     """Find a path that cannot be written before any money is spent, and leave no old report to pass for this run's."""
-    for name in (*FORMATS, "defer_publishing"):
-        if not (chosen := getattr(settings, name)):
-            continue
-        path = Path(chosen)
+    for option, path in destinations.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise SetupError(f"{flag(name)}: cannot create the folder of {chosen}: {error.strerror}") from None
+            raise SetupError(f"{option}: cannot create the folder of {path}: {error.strerror}") from None
         if path.is_dir() or not os.access(path if _is_device(path) else path.parent, os.W_OK):
-            raise SetupError(f"{flag(name)}: cannot write {chosen}: name a file in a folder that you may write to")
+            raise SetupError(f"{option}: cannot write {path}: name a file in a folder that you may write to")
         if not _is_device(path):
             path.unlink(missing_ok=True)
 

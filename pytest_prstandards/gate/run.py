@@ -11,7 +11,6 @@ from pathlib import Path
 from .. import settings_file
 from ..domain import Check, Report, Result, SetupError, Standard, Verdict, Walkthrough
 from ..http import Http
-from ..report import FORMATS
 from ..report.places import url_of_file
 from ..review import cache, patterns, walkthrough
 from ..rulings import Rulings, load_rulings
@@ -35,9 +34,7 @@ class Run:
         self.standards = {standard.id: self._linked(standard) for standard in plan.subject.library.standards}
 
     @classmethod
-    async def open(
-        cls, chosen: settings_file.Values, other_outputs: Sequence[Path], *, examples: bool, whole: bool
-    ) -> Run:
+    async def open(cls, chosen: settings_file.Values, reports: Sequence[Path], *, examples: bool, whole: bool) -> Run:
         """`whole` says that every check is wanted, so that the run may speak for the pull request."""
         http = connection(chosen)
         project = await open_project(chosen, http)
@@ -46,12 +43,7 @@ class Run:
                 # The examples under test are the ones being edited, and they gate nothing else.
                 project = replace(project, trusted=project.repository.working_tree(), target=None, forge=None)
                 return cls(project, http, plan_examples(await usable_library(project, http)), examples)
-            named = (getattr(project.settings, name) for name in (*FORMATS, "defer_publishing"))
-            outputs = [
-                *other_outputs,
-                cache_folder(project.settings.cache_dir) / cache.FILE_NAME,
-                *(Path(n) for n in named if n),
-            ]
+            outputs = [*reports, cache_folder(project.settings.cache_dir) / cache.FILE_NAME]
             plan = await make_plan(project, chosen, http, [path.resolve() for path in outputs])
             return cls(project, http, plan, examples)
         except BaseException as error:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..domain import WHOLE_CHANGE, Finding, Severity
+from ..providers.base import Model
 from .evidence import excerpt
 from .lookups import Dependency
 from .pieces import Spot
@@ -42,7 +43,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Answer:
-    model: str | None = None
+    model: Model | None = None  # the one that passed the control for it
     claims: tuple[Claim, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
     steering: Spot | None = None  # where the piece addresses the reviewer

@@ -12,6 +12,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..domain import Severity
+from ..providers.base import Model
 from ..secrets import scrub
 from .answers import Answer, Claim
 from .lookups import Dependency
@@ -121,7 +122,7 @@ def encode(answer: Answer, piece: Piece) -> str:
     return json.dumps([claims, answer.dependencies, steering, answer.wanted_more])
 
 
-def decode(value: str, piece: Piece, model: str) -> Answer:
+def decode(value: str, piece: Piece, model: Model) -> Answer:
     if not value:
         return Answer(model)
     claims, dependencies, steering, wanted_more = json.loads(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..domain import Line
+from ..secrets import scrub
 from .pieces import HEADING, Section
 
 _SHORTEST_MOVED = 4  # A shorter quote would fit almost any line.
@@ -33,6 +34,7 @@ def excerpt(line: str, position: int) -> str:
     """`line` or, if it is long, the part around `position`."""
     if len(line) <= _SHOWN_WIDTH:
         return line
+    line = scrub(line)  # Half a secret would no longer be recognised.
     start = max(0, min(position - _SHOWN_WIDTH // 4, len(line) - _SHOWN_WIDTH))
     return line[start : start + _SHOWN_WIDTH]
 

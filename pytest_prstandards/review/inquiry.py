@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..providers.base import Model
 from ..text import one_line
 from . import prompt
 from .answers import Answer, Claim
@@ -15,7 +16,7 @@ _LOOKUP_ROUNDS = 2
 
 
 class Inquiry:
-    def __init__(self, model: str, batch: Batch, task: Task, consultation: Consultation, fail_on: str) -> None:
+    def __init__(self, model: Model, batch: Batch, task: Task, consultation: Consultation, fail_on: str) -> None:
         self._batch = batch
         self._task = task  # narrowed to the standards that the next follow-up is about
         self.answers = dict.fromkeys(task.standards, Answer(model))
@@ -57,7 +58,7 @@ class Inquiry:
         """Add the claims to the standard's answer. Returns what to ask about blocking ones without a changed line."""
         doubtful = [claim for claim in claims if not claim.spot and claim.severity.reaches(self._fail_on)]
         kept = [claim for claim in claims if claim not in doubtful]
-        kept += [replace(claim, asked_again=True) for claim in doubtful if claim.quotes_old_code]
+        kept += [replace(claim, asked_again=True) for claim in doubtful]
         self.answers[standard] += Answer(claims=tuple(kept))
         if standard not in self._corrected:
             return "\n".join(_remark(standard, claim) for claim in doubtful)

@@ -34,7 +34,7 @@ class Judge:
                 first = answers.get(key, Answer())
                 if first.error and answer.error:
                     answer = replace(answer, error=f"{first.error}; and the fallback: {answer.error}")
-                answers[key] = answer + Answer(claims=tuple(claim for claim in first.claims if claim.spot))
+                answers[key] = answer + _placed(first.model, first.claims)
             failed = (
                 Task(task.piece, tuple(name for name in task.standards if answers[task.piece, name].error))
                 for task in batch.tasks
@@ -72,7 +72,7 @@ class Judge:
         answers = _merged(await asyncio.gather(*work))
         for task in others:
             for name in task.standards:
-                answers[task.piece, name] += _placed(said[task.piece].claims.get(name, ()))
+                answers[task.piece, name] += _placed(model, said[task.piece].claims.get(name, ()))
         return answers
 
     async def _in_parts(self, model: Model, batch: Batch, error: ModelError) -> Answers:
@@ -108,7 +108,7 @@ class Judge:
         return None
 
     async def _settle(self, model: Model, batch: Batch, task: Task, said: reading.Said) -> Answers:
-        inquiry = Inquiry(model.name, batch, task, Consultation(self._lookups, self._settings), self._settings.fail_on)
+        inquiry = Inquiry(model, batch, task, Consultation(self._lookups, self._settings), self._settings.fail_on)
         while follow_up := inquiry.take(said):
             try:
                 said = (await self._ask(model, follow_up))[task.piece]
@@ -124,8 +124,9 @@ def _unusable(model: Model, error: ModelError) -> str:
     return f"{model.name} gave no usable reply: {error}" if isinstance(error, BadReply) else str(error)
 
 
-def _placed(claims: Iterable[Claim]) -> Answer:
-    return Answer(claims=tuple(claim for claim in claims if claim.spot))
+def _placed(model: Model | None, claims: Iterable[Claim]) -> Answer:
+    """What an earlier reply found is not lost when the question is put again."""
+    return Answer(model, tuple(claim for claim in claims if claim.spot))
 
 
 def _failed(tasks: Iterable[Task], cause: str) -> Answers:

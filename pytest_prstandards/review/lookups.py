@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .prompt import Lookup, block
 
 READ_LINES, SEARCH_HITS = 80, 30
 _FEW_HITS, _LINES_A_HIT = 6, 20
+_FURTHEST_MOVE = 1000  # lines
 Question = tuple[str, str, int]  # ("read", path, line), ("search", text, 0), ("file", path, 0) or ("change", "", 0)
 WHOLE: Question = ("change", "", 0)
 
@@ -30,13 +32,23 @@ class Lookups:
     def __init__(self, head: GitTree | None, change: Change, excluded: Callable[[str], object]) -> None:
         self._head, self._change, self._excluded = head, change, excluded
         self._answers: dict[Question, list[tuple[str, str]]] = {}
+        self._lines = lru_cache(maxsize=8)(self._read_lines)
+
+    def still_holds(self, dependency: Dependency) -> bool:
+        """The lines that were read may have moved, as in a rebase."""
+        if self.dependency(dependency.question) == dependency:
+            return True
+        kind, path, first = dependency.question
+        lines = (self._lines(path) or []) if kind == "read" else []
+        starts = range(max(1, first - _FURTHEST_MOVE), min(len(lines), first + _FURTHEST_MOVE) + 1)
+        return any(_digest(self._read(path, start)) == dependency.answer for start in starts)
 
     def show(self, question: Question) -> str:
         body = "\n".join(place + text for place, text in self._answer(question))
         return block("data", body, **{question[0]: question[1]})
 
     def dependency(self, question: Question) -> Dependency:
-        return Dependency(question, digest(*(text for _, text in self._answer(question)))[:16])
+        return Dependency(question, _digest(self._answer(question)))
 
     def _answer(self, question: Question) -> list[tuple[str, str]]:
         """Lines as (place, text). The digest leaves the places out, so that it survives a rebase."""
@@ -55,7 +67,7 @@ class Lookups:
     def _read(self, path: str, first: int) -> list[tuple[str, str]]:
         if (lines := self._lines(path)) is None:
             return [("", "There is no such text file, or it is excluded.")]
-        shown = [(f"{n} ", excerpt(text, 0)) for n, text in enumerate(lines[first - 1 :][:READ_LINES], first)]
+        shown = [(f"{n} ", excerpt(text, 0)) for n, text in enumerate(lines[first - 1 : first - 1 + READ_LINES], first)]
         return [*shown, (f"The file has {len(lines)} lines.", "")]
 
     def _search(self, needle: str) -> list[tuple[str, str]]:
@@ -77,7 +89,7 @@ class Lookups:
             lines = self._lines(path) or []
             yield from ((path, number, lines) for number, text in enumerate(lines, 1) if needle in text)
 
-    def _lines(self, path: str) -> list[str] | None:
+    def _read_lines(self, path: str) -> list[str] | None:
         try:
             target = self._head.resolve(path) if self._head else None
             text = self._head.read(target) if self._head and target and not self._excluded(target) else None
@@ -86,6 +98,10 @@ class Lookups:
         if text is None or "\0" in text:
             return None
         return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
+
+
+def _digest(answer: list[tuple[str, str]]) -> str:
+    return digest(*(text for _, text in answer))[:16]
 
 
 class Consultation:

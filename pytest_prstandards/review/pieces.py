@@ -14,6 +14,7 @@ HEADING = "@"  # the mark of a row that starts a hunk
 _LONGEST_ROW, _ROW_OVERLAP = 4000, 200
 _CONTEXT_ROWS = 10  # repeated from the previous part of a split file
 _SMALLEST_SPLIT = 1500
+_LONGEST_LISTING = 40_000
 
 
 def digest(*parts: object) -> str:
@@ -86,7 +87,8 @@ class Piece:
     def halves(self) -> list[Piece]:
         """Smaller pieces that cover this one, or none if it is too small to gain from that."""
         size = sum(section.size for section in self.body)
-        smaller = _pack(self.body, size * 3 // 5, self.overview) if size > _SMALLEST_SPLIT else []
+        worth_it = size > max(_SMALLEST_SPLIT, self.overview.size if self.overview else 0)
+        smaller = _pack(self.body, size * 3 // 5, self.overview) if worth_it else []
         return smaller if len(smaller) > 1 else []
 
 
@@ -104,13 +106,17 @@ def file_pieces(file: ChangedFile, limit: int) -> list[Piece]:
 
 
 def change_pieces(change: Change, files: Iterable[ChangedFile], pull: PullRequest | None, limit: int) -> list[Piece]:
-    """The whole change. Each piece repeats the title, the description and every changed path."""
+    """The whole change. Each piece repeats the title, the description and, unless they are too many, the paths."""
     texts = [("title", pull.title), ("description", pull.description)] if pull and pull.title else []
     about = "pull request" if texts else "its title and description are not known: report nothing about them"
     paths = "\n".join(changed_paths(change))
+    body = [labelled([("commit message", text) for text in change.commit_messages], "commits")]
+    body = body if change.commit_messages else []
+    if len(paths) > max(limit // 4, _LONGEST_LISTING):
+        body.append(labelled([("changed paths", paths)], "paths"))
+        paths = f"{len(change.files)} paths, too many to list in each part"
     overview = labelled([*texts, ("every changed path", paths)], about)
-    commits = [labelled([("commit message", text) for text in change.commit_messages], "commits")]
-    return _pack([*(commits if change.commit_messages else []), *map(file_section, files)], limit, overview)
+    return _pack([*body, *map(file_section, files)], limit, overview)
 
 
 def changed_paths(change: Change) -> list[str]:

@@ -84,14 +84,12 @@ def _on_planted(batch: Batch, found: Reported) -> bool:
 
 
 def _place(batch: Batch, found: Reported) -> tuple[Task | None, Section | None, Line | None]:
-    """The named file or, if the quote is not there, another one in which it is a changed line."""
+    """The named file or, if the quote is on no changed line of it, another one in which it is."""
     task, section = batch.numbered[found.file - 1] if 1 <= found.file <= len(batch.numbered) else (None, None)
-    if section and (row := locate(section, found.quote, found.line)):
-        return task, section, row
-    if section and _was_looked_up(batch, found):
-        return task, section, None
-    for other_task, other in batch.numbered:
-        applies = _name(found) in map(str.lower, other_task.standards)
-        if applies and (row := locate(other, found.quote, found.line)) and row.mark in "+-":
-            return other_task, other, row
-    return task, section, None
+    named = locate(section, found.quote, found.line) if section else None
+    if named is None or named.mark not in "+-":
+        for other_task, other in batch.numbered:
+            applies = other is not section and _name(found) in map(str.lower, other_task.standards)
+            if applies and (row := locate(other, found.quote, found.line)) and row.mark in "+-":
+                return other_task, other, row
+    return task, section, named

@@ -43,7 +43,7 @@ class Reviewer:
             settings,
         )
         self._judge = Judge(models, subject.lookups, settings)
-        self._second_look = SecondLook(models, subject.change, subject.lookups, settings)
+        self._second_look = SecondLook(subject.change, subject.lookups, settings)
         self._added = cache(lambda file: patterns.AddedText(file.path, file.lines()))
 
     def estimate(self, checks: Sequence[Check]) -> str:
@@ -157,7 +157,7 @@ def _verdict(job: Job) -> Verdict:
     return Verdict(
         tuple(sorted(placed, key=lambda finding: (finding.path, finding.line or 0))),
         error=answer.error,
-        judged_by=answer.model,
+        judged_by=answer.model.name if answer.model else None,
         cached=job.cached and not answer.error,
         dropped=sum(not claim.spot and not (claim.asked_again and placed) for claim in answer.claims),
         notices=tuple(notices),

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from ..domain import WHOLE_CHANGE, Change, Standard
-from ..providers.base import BadReply, Model, ModelError
+from ..providers.base import BadReply, ModelError
 from ..providers.replies import ask_for
 from ..settings import Settings
 from . import prompt
@@ -55,8 +54,8 @@ class Ruling:
 
 
 class SecondLook:
-    def __init__(self, models: Sequence[Model], change: Change, lookups: Lookups, settings: Settings) -> None:
-        self._models, self._change, self._lookups, self._settings = models, change, lookups, settings
+    def __init__(self, change: Change, lookups: Lookups, settings: Settings) -> None:
+        self._change, self._lookups, self._settings = change, lookups, settings
 
     def due(self, answer: Answer) -> list[Claim]:
         blocking = [
@@ -81,9 +80,8 @@ class SecondLook:
     async def _look(
         self, system: str, preamble: str, piece: Piece, claim: Claim, answer: Answer
     ) -> tuple[Claim, list[Dependency]]:
-        assert claim.spot
         # This request has no control, so only the model that passed one for this claim may take it back.
-        model = next(model for model in self._models if model.name == answer.model)
+        assert claim.spot and answer.model
         evidence, surroundings = self._evidence(piece, claim.spot)
         consultation = Consultation(self._lookups, self._settings)
         for question, _ in answer.dependencies:
@@ -95,7 +93,7 @@ class SecondLook:
             closing = "" if rounds_left else prompt.NO_MORE_LOOKUPS
             user = prompt.joined([*shown, _claim_block(claim, claim.spot), closing])
             try:
-                ruling = await ask_for(model, system, user, Ruling, _explained)
+                ruling = await ask_for(answer.model, system, user, Ruling, _explained)
             except ModelError:  # The finding stands.
                 return claim, []
             if not ruling.lookups:

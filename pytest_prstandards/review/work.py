@@ -69,9 +69,8 @@ class Work:
         self.batches = self._pack()
 
     def keep(self, answered: Iterable[tuple[Job, Piece, Answer]]) -> None:
-        models = {model.name: model for model in reversed(self._models)}
         self._store.write(
-            (self._key(models[answer.model], job, piece), stored.encode(answer, piece))
+            (self._key(answer.model, job, piece), stored.encode(answer, piece))
             for job, piece, answer in answered
             if answer.model and not answer.error
         )
@@ -107,16 +106,16 @@ class Work:
         return hashlib.sha256((question + piece.digest).encode()).digest()[:20]
 
     def _recall(self, model: Model) -> None:
-        wanted = {self._key(model, job, piece): (job, piece) for (piece, _), job in self.waiting.items()}
-        for key, value in self._store.read(list(wanted)).items():
-            job, piece = wanted[key]
-            if self._holds(answer := stored.decode(value, piece, model.name)):
+        keys = [(self._key(model, job, piece), job, piece) for (piece, _), job in self.waiting.items()]
+        known = self._store.read([key for key, _, _ in keys])
+        for key, job, piece in keys:
+            if key in known and self._holds(answer := stored.decode(known[key], piece, model)):
                 self.recalled.append((job, piece, answer))
                 del self.waiting[piece, job.check.standard.id]
 
     def _holds(self, answer: Answer) -> bool:
         """Not if what was looked up has changed, or if a stricter `fail-on` now wants a dropped claim placed."""
-        return all(self._subject.lookups.dependency(entry.question) == entry for entry in answer.dependencies) and all(
+        return all(map(self._subject.lookups.still_holds, answer.dependencies)) and all(
             claim.spot or claim.asked_again or not claim.severity.reaches(self._settings.fail_on)
             for claim in answer.claims
         )

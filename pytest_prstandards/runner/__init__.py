@@ -6,13 +6,16 @@ import gc
 
 import pytest
 
-from .items import Collection, take_arguments
+from .items import Collection, take_arguments, typed
 
 
 def register(config: pytest.Config) -> None:
     if not config.option.pr_with_tests:
         _spare_the_collector(config)
     config.addinivalue_line("markers", "standard(id): a check of the standard with this id")
+    expression = config.option.markexpr
+    if expression and "standard" not in expression and not typed(config, "-m"):
+        config.option.markexpr = f"({expression}) or standard"  # In `addopts`, it is meant for the project's tests.
     arguments = take_arguments(config)
     if hasattr(config, "workerinput"):
         from .workers import Worker

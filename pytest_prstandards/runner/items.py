@@ -43,16 +43,21 @@ class Arguments(NamedTuple):
     paths: list[Path]
 
 
+def typed(config: pytest.Config, *flags: str) -> bool:
+    """Whether one of these is on the command line itself."""
+    return any(argument.startswith(flags) for argument in config.invocation_params.args)
+
+
 def take_arguments(config: pytest.Config) -> Arguments:
     """Remove the arguments that select checks, which pytest would look for on disk."""
-    typed = config.invocation_params.args  # A path in `addopts` or `testpaths` is meant for the project's tests.
+    given = config.invocation_params.args  # A path in `addopts` or `testpaths` is meant for the project's tests.
     node_ids = [match[1] for argument in config.args if (match := _NODE_ID.fullmatch(argument))]
     rest = [argument for argument in config.args if not _NODE_ID.fullmatch(argument)]
     if config.option.pr_with_tests:
         config.args = rest
         return Arguments(node_ids, [])
     config.args = []
-    return Arguments(node_ids, [(config.invocation_params.dir / path).resolve() for path in rest if path in typed])
+    return Arguments(node_ids, [(config.invocation_params.dir / path).resolve() for path in rest if path in given])
 
 
 class Collection:

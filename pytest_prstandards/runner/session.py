@@ -6,7 +6,6 @@ import os
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -18,12 +17,11 @@ from ..gate.run import Run
 from ..report import terminal
 from ..report.annotations import render as render_annotations
 from ..report.conceal import Aliases
-from ..settings import Settings
 from ..text import for_log, one_line
 from . import listing, summary, workers
 from .background import Background
 from .board import Board
-from .items import Arguments, Entry
+from .items import Arguments, Entry, typed
 
 
 class Controller:
@@ -31,9 +29,7 @@ class Controller:
         self.entries: Sequence[Entry] = ()
         self._config, self._arguments = config, arguments
         option = config.option
-        # A selection in `addopts` is meant for the project's tests.
-        typed = any(argument.startswith(("-k", "-m")) for argument in config.invocation_params.args)
-        self._selects = bool(typed or arguments.node_ids or option.pr_examples)
+        self._selects = bool(typed(config, "-k", "-m") or arguments.node_ids or option.pr_examples)
         self._lists_only = any(getattr(option, name, None) for name in ("collectonly", "showfixtures", "cacheshow"))
         self._board = Board()
         self._results: dict[Check, Result] = {}  # as they arrive
@@ -51,13 +47,12 @@ class Controller:
         config = self._config
         self._background = Background()
         config.add_cleanup(self._background.close)
-        junit = [Path(path)] if (path := getattr(config.option, "xmlpath", None)) else []
+        outputs = publishing.destinations(config.option) | summary.junit_destination(config)
         try:
+            publishing.clear({} if self._lists_only else outputs)
             chosen = settings_file.given(config.option)
-            if not self._lists_only:
-                publishing.clear_destinations(Settings(**chosen))
             whole = not (self._selects or self._lists_only or self._arguments.paths)
-            opening = Run.open(chosen, junit, examples=config.option.pr_examples, whole=whole)
+            opening = Run.open(chosen, list(outputs.values()), examples=config.option.pr_examples, whole=whole)
             self._run = run = self._background.run(opening)
             config.add_cleanup(lambda: self._background.run(run.close()))
         except SetupError as error:

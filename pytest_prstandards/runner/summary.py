@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -53,6 +54,11 @@ def errors_folded(terminal: Any, ours: Container[str]) -> Iterator[None]:
     finally:
         if errors:
             terminal.stats["error"] = errors
+
+
+def junit_destination(config: pytest.Config) -> dict[str, Path]:
+    xml = config.stash.get(xml_key, None)
+    return {"--junitxml": Path(xml.logfile)} if xml else {}
 
 
 def name_in_junit(config: pytest.Config, report: pytest.TestReport, entry: Entry) -> None:

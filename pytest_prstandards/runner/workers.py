@@ -20,6 +20,7 @@ _INPUT = "pr_standards"
 
 def supply(node: Any, entries: Sequence[Entry], board: Board) -> None:
     """Give a worker the entries, and a channel on which their outcomes will come."""
+    _take_turns(node.gateway)
     channel = node.gateway.newchannel()
     node.workerinput[_INPUT] = [tuple(entry) for entry in entries], channel
 
@@ -33,6 +34,17 @@ def supply(node: Any, entries: Sequence[Entry], board: Board) -> None:
             channel.send(board.closed)
 
     threading.Thread(target=relay, daemon=True).start()
+
+
+def _take_turns(gateway: Any) -> None:
+    """execnet has no lock for sending, so on a full socket our messages and xdist's would run into each other."""
+    send, turn = gateway._send, threading.RLock()
+
+    def send_in_turn(*args: Any, **options: Any) -> None:
+        with turn:
+            send(*args, **options)
+
+    gateway._send = send_in_turn
 
 
 class Worker:
