@@ -32,5 +32,9 @@ def waive(standard: str, paths: Sequence[str]) -> str:
 
 
 def _as_glob(path: str) -> str:
-    """The pull request names its files, and a name must not add words or globs to a command that is copied."""
-    return path if path == WHOLE_CHANGE else re.sub(r"[^\w./@\[\]()+-]", "?", path)
+    """The pull request names its files, and a name must not make a copied command reach any other file."""
+    if path == WHOLE_CHANGE or re.fullmatch(r"[\w./@()+-]+", path):
+        return path
+    if all(re.fullmatch(r"[\w./@()+\[\]$=&%#~-]+", word) for word in path.split(" ")):
+        return "`" + re.sub(r"[\[\]]", r"\\\g<0>", path) + "`"
+    return "<glob>"

@@ -96,7 +96,8 @@ def test_a_file_name_cannot_widen_the_suggested_command(desk):
     says(desk, "@usable hm")
     suggested = next(line for line in desk.reply.split("\n") if line.startswith("@usable waive no-eval"))
     desk.verdicts[APP] = "failed"
-    assert desk.say(suggested.replace("<reason>", "r")).waived == {odd}
+    assert suggested == "@usable waive no-eval <glob> because <reason>"
+    assert desk.say(suggested.replace("<reason>", "r")).waived == set()
 
 
 def test_focus_narrows_nothing(desk):

@@ -34,13 +34,24 @@ def test_the_commands_in_a_report_work_once_a_person_gives_them(repo, forge, job
     assert "@usable" not in (repo.folder / "report.md").read_text(encoding="utf-8")
     commands = offered(forge)
     assert commands == [
-        "@usable waive no-eval src/[id]/a?b.py because <reason>",
+        r"@usable waive no-eval `src/\[id\]/a b.py` because <reason>",
         "@usable accept-unjudged odd.py because <reason>",
     ]
     assert "main thread" in forge.reports[0].body
     assert job(say=forge.reports[0].body.split("\n", 2)[2].replace("<reason>", "a copy")).report["status"] == "failed"
     assert job(say="\n".join(commands).replace("<reason>", "it is fine")).report["status"] == "passed"
     assert offered(forge) == []
+
+
+@pytest.mark.parametrize("name", ["s c", "$$$", "[s][r][c]", "src ", "***", "x,src"])
+def test_no_name_makes_the_offered_command_reach_another_file(repo, forge, job, name):
+    repo.pull_request({".standards/no-eval.md": NO_EVAL}, {name: "eval(a)\n"})
+    job()
+    [command] = offered(forge)
+    repo.commit({"src/a.py": "eval(b)\n"})
+    outcomes = job(say=command.replace("<reason>", "it is fine")).outcomes
+    own = "failed" if "<glob>" in command else "waived"
+    assert outcomes == {("no-eval", name): own, ("no-eval", "src/a.py"): "failed"}
 
 
 def test_a_concealed_report_shows_only_the_form(repo, forge, job):
