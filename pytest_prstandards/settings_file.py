@@ -20,7 +20,7 @@ Values = dict[str, Any]
 _TABLES: dict[str, type[Adjustment | McpServer]] = {"standard": Adjustment, "mcp": McpServer}
 _DECISIVE = (
     *("base", "exclude", "use", "rule_files", "follow_links", "fail_on", "visibility"),
-    *("fragments", "workspace", "fragment_tags", "fragment_type", "discover", "usable_url", "usable_mcp_url"),
+    *("fragments", "workspace", "fragment_tags", "fragment_type", "discover"),
     *("prompt_file", "prompt_fragment", "context", "allow_web_fetch"),
 )
 _OUR_TABLE = re.compile(r"""(?im)^[ \t\[]*(tool[ \t]*\.[ \t]*)?["']?pr[-_]standards["']?[ \t]*[\].=]""")

@@ -74,6 +74,8 @@ async def open_project(chosen: settings_file.Values, http: Http) -> Project:
     history = History(repository, ci.history_advice if ci else "")
     if ci and pull:
         target: str | None = await asyncio.to_thread(history.target_of, pull, ci.repository)
+        if chosen.get("base", "").removeprefix("origin/") in (pull.base_branch, pull.base_sha):
+            chosen = {name: value for name, value in chosen.items() if name != "base"}  # It is the default.
     elif "head" in chosen:
         target = history.find(chosen["base"]) if "base" in chosen else history.default_branch()
     else:

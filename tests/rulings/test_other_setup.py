@@ -85,6 +85,7 @@ def test_a_report_of_the_old_action_tells_nothing_of_the_job(gate, forge, model)
         ("", [STRICT, "--pr-use=no-eval,no-print"], [STRICT, "--pr-use=no-print no-eval"]),
         ('fail-on = "important"', [STRICT, "--pr-visibility=full", "--pr-timeout=99", "--pr-model=openai/other"], []),
         ('fail-on = "important"', ["--pr-comment-title=Automated Standards Validation"], []),
+        ('fail-on = "important"', ["--pr-base=main"], ["--pr-usable-url=http://127.0.0.1/unused"]),
         ('comment = "none"', [STRICT], [STRICT]),
         ('comment = "none"\nfail-on = "important"', [], []),
     ],
