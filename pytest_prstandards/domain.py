@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple, Protocol
 
 WHOLE_CHANGE = "(pull request)"  # stands for the path where a check or finding is about no single file
 GROUNDING, CONFIG = "grounding", "config"  # the ids of the built-in checks, which no standard may take
-BUILT_IN = (GROUNDING, CONFIG)
 
 Side = Literal["new", "old"]
 Scope = Literal["file", "pull-request"]
@@ -92,6 +91,17 @@ class Standard:
 
     def is_named(self, name: str) -> bool:
         return name.lower() in (self.id.lower(), self.uuid)
+
+    @property
+    def needs_description(self) -> bool:
+        """Whether its verdict may depend on the pull request's own words."""
+        return self.scope == "pull-request" or bool(self.placeholders)
+
+
+BUILT_IN = {
+    GROUNDING: Standard(GROUNDING, "Required standards must be read", text="", source=""),
+    CONFIG: Standard(CONFIG, "Settings, standards and waivers must load", text="", source=""),
+}
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,11 @@ def decode(data: bytes) -> str:
     return str(webencodings.decode(data, "utf-8", errors="replace")[0])
 
 
+def lines_of(text: str) -> list[str]:
+    """As git numbers them: `splitlines` would also break at a form feed or a lone CR."""
+    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
+
+
 def printable(text: str) -> str:
     """`text` without secrets, and with escapes for all that could steer a terminal or break a file."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], secrets.scrub(text))

@@ -18,7 +18,7 @@ from unidiff import patch as unidiff
 
 from ..domain import Change, ChangedFile, Hunk, Line, SetupError
 from ..globs import matcher
-from ..text import decode
+from ..text import decode, lines_of
 from .exclusions import EXCLUDED, is_named_as_binary
 from .repository import MAX_FILE_BYTES, SUBMODULE, SYMLINK, GitTree, Repository, fields, run_git, scratch_folder
 from .signature import enclosing_signature
@@ -67,8 +67,7 @@ def read_change(
             to_compare[index] = old, new
         elif old or new:
             lines += (old or new).count("\n")
-            if lines > MAX_CHANGED_LINES:
-                raise SetupError(f"the change is over the limit of {MAX_CHANGED_LINES:,} lines: {_TOO_BIG}")
+            _check_size(lines)
             file = replace(file, hunks=whole_text(old or new, "-" if old else "+"))
         files.append(file)
     for index, hunks in _compare(to_compare):
@@ -88,8 +87,12 @@ def as_added(file: ChangedFile, head: GitTree) -> ChangedFile:
 
 
 def whole_text(text: str, mark: str) -> tuple[Hunk, ...]:
-    lines = text.removesuffix("\n").split("\n")
-    return (Hunk("", tuple(Line(mark, number, line.removesuffix("\r")) for number, line in enumerate(lines, 1))),)
+    return (Hunk("", tuple(Line(mark, number, line) for number, line in enumerate(lines_of(text), 1))),)
+
+
+def _check_size(lines: int) -> None:
+    if lines > MAX_CHANGED_LINES:
+        raise SetupError(f"the change is over the limit of {MAX_CHANGED_LINES:,} lines: {_TOO_BIG}")
 
 
 def _entries(repository: Repository, base: str, head: str, renames: str) -> Iterator[_Entry]:
@@ -164,8 +167,7 @@ def _compare(texts: Mapping[int, tuple[str, str]]) -> Iterator[tuple[int, tuple[
         command = ["-c", f"core.attributesFile={os.devnull}", "diff", "--no-index", "--text", "--no-renames"]
         command += ["--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", "-U3", "a", "b"]
         patch = run_git(folder, *command, env=_NO_CONFIGURATION, ok=(0, 1))
-    if patch.count(b"\n") > MAX_CHANGED_LINES:
-        raise SetupError(f"the change is over the limit of {MAX_CHANGED_LINES:,} lines: {_TOO_BIG}")
+    _check_size(patch.count(b"\n"))
     patched_files = unidiff.PatchSet(io.StringIO(patch.decode(), newline="\n"))
     if len(patched_files) != len(texts):  # git also exits 1 on some failures.
         raise SetupError("git could not compare the changed files: check that the temporary folder has space")

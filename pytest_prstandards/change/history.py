@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from ..domain import PullRequest, SetupError
-from ..text import one_line
+from ..text import decode, one_line
 from .repository import GitError, Repository
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -72,9 +72,12 @@ class History:
         return self._give_up("this shallow clone lacks the commit where the change starts")
 
     def parents(self, commit: str) -> list[str]:
-        """Also where a shallow clone lacks them."""
-        header = self._repository.line("cat-file", "commit", commit).partition("\n\n")[0]
-        return re.findall(r"(?m)^parent (\w+)$", header)
+        return self.parents_and_message(commit)[0]
+
+    def parents_and_message(self, commit: str) -> tuple[list[str], str]:
+        """From the raw object, as `git log` shows no parent where a shallow clone is cut."""
+        header, _, message = decode(self._repository.run("cat-file", "commit", commit)).partition("\n\n")
+        return re.findall(r"(?m)^parent (\w+)$", header), message.strip()
 
     def repository_name(self) -> str:
         """As "owner/name" where the remote is on a forge."""
@@ -84,10 +87,8 @@ class History:
     def _last_known_tip(self, pull: PullRequest) -> str | None:
         """The branch as last fetched, unless the CI has told of a newer commit."""
         local = () if pull.from_fork else (f"refs/heads/{pull.base_branch}",)  # A fork's own branch may have its name.
-        tracked, told = (
-            self._first(f"refs/remotes/{self._remote or 'origin'}/{pull.base_branch}", *local),
-            pull.base_sha,
-        )
+        tracked = self._first(f"refs/remotes/{self._remote or 'origin'}/{pull.base_branch}", *local)
+        told = pull.base_sha
         if tracked and told and self._first(told):
             return None if self._repository.line("merge-base", tracked, told, ok=(0, 1)) == tracked else tracked
         return tracked

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from ..change import Exclusions, Repository, read_change
+from ..change import Exclusions, History, read_change
 from ..domain import Check, Finding, Library, PullRequest, Result, SetupError, Standard, Verdict
-from ..gate.checks import pair, shown_files
+from ..gate.checks import pair, subject_of
 from ..gate.judging import Judging
 from ..gate.outcomes import result_of
 from ..gate.plan import usable_library
@@ -16,11 +16,9 @@ from ..gate.project import Project
 from ..http import Http
 from ..report.conceal import HIDDEN_CAUSE, Aliases
 from ..report.headline import usage_line
-from ..review.lookups import Lookups
 from ..review.reviewer import NO_MODEL, Reviewer
-from ..review.work import Subject
 from ..rulings import Rulings, load_rulings
-from ..text import decode, for_log, one_line, plural
+from ..text import for_log, one_line, plural
 from . import parser, with_project
 
 _MOST_CHANGES, _SAMPLES, _CAUSES = 500, 3, 3
@@ -90,7 +88,7 @@ def _last_changes(project: Project, count: int) -> list[_Merged]:
     history, base = project.history, project.settings.base
     commit = history.find(base) if base else history.default_branch()
     changes: list[_Merged] = []
-    while len(changes) < count and (merged := _read_commit(project.repository, commit)).parent:
+    while len(changes) < count and (merged := _read_commit(history, commit)).parent:
         changes.append(merged)
         try:
             commit = history.find(merged.parent)
@@ -102,12 +100,10 @@ def _last_changes(project: Project, count: int) -> list[_Merged]:
     return changes
 
 
-def _read_commit(repository: Repository, commit: str) -> _Merged:
-    """From the raw object, as `git log` shows no parent where a shallow clone is cut."""
-    headers, _, message = decode(repository.run("cat-file", "commit", commit)).partition("\n\n")
-    parents = (line.removeprefix("parent ") for line in headers.split("\n") if line.startswith("parent "))
-    title, _, description = message.strip().partition("\n")
-    return _Merged(commit, next(parents, None), PullRequest(title=title, description=description.strip()))
+def _read_commit(history: History, commit: str) -> _Merged:
+    parents, message = history.parents_and_message(commit)
+    title, _, description = message.partition("\n")
+    return _Merged(commit, parents[0] if parents else None, PullRequest(title=title, description=description.strip()))
 
 
 def _prepare(merged: _Merged, project: Project, library: Library, exclusions: Exclusions, judging: Judging) -> None:
@@ -120,8 +116,7 @@ def _prepare(merged: _Merged, project: Project, library: Library, exclusions: Ex
     except SetupError as error:
         merged.problem = str(error)
         return
-    lookups = Lookups(head, change, exclusions.reason)
-    merged.reviewer = judging.reviewer(Subject(change, shown_files(change, exclusions), merged.pull, library, lookups))
+    merged.reviewer = judging.reviewer(subject_of(change, head, merged.pull, library, exclusions))
 
 
 def _refuse_oversized(changes: Sequence[_Merged], judging: Judging) -> None:
@@ -211,7 +206,7 @@ def _unjudged(changes: Sequence[_Merged], concealed: bool) -> list[str]:
 
 def _caveats(changes: Sequence[_Merged]) -> Iterator[str]:
     asked = (check.standard for merged in changes for check in merged.checks)
-    if any(standard.scope == "pull-request" or standard.placeholders for standard in asked):
+    if any(standard.needs_description for standard in asked):
         yield _NO_DESCRIPTIONS
     if any(result.reason == NO_MODEL for merged in changes for result in merged.results):
         yield f"Only pattern standards are counted: {NO_MODEL}."

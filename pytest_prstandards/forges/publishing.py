@@ -156,8 +156,7 @@ async def _review(
 async def _on_forges_diff(forge: Forge, findings: list[Finding], report: Report, settings: Settings) -> list[Finding]:
     """Against another base, such as the last tag, other files are changed and removed lines have other numbers."""
     findings = [finding for finding in findings if one_line(finding.path) == finding.path]  # JSON has no raw bytes.
-    pull, base = forge.ci.pull or PullRequest(), settings.base
-    if not base or base.removeprefix("origin/") == pull.base_branch or report.change.base == pull.base_sha:
+    if not settings.base or report.change.base == (forge.ci.pull or PullRequest()).base_sha:
         return findings
     paths = set(await forge.changed_paths())
     return [finding for finding in findings if finding.side == "new" and finding.path in paths]

@@ -7,15 +7,27 @@ from dataclasses import replace
 from functools import cache
 
 from ..change import Exclusions, GitTree, as_added
-from ..domain import GROUNDING, WHOLE_CHANGE, Change, ChangedFile, Check, Library, Standard, Verdict
+from ..domain import (
+    BUILT_IN,
+    GROUNDING,
+    WHOLE_CHANGE,
+    Change,
+    ChangedFile,
+    Check,
+    Library,
+    PullRequest,
+    Standard,
+    Verdict,
+)
 from ..globs import matcher
+from ..review.lookups import Lookups
+from ..review.work import Subject
 from ..text import one_line
-
-_GROUNDING = Standard(GROUNDING, "Required standards must be read", "", "")
 
 
 def grounding_checks(library: Library) -> list[Check]:
-    return [Check(_GROUNDING, reading.name, settled=Verdict(error=reading.error)) for reading in library.readings]
+    standard = BUILT_IN[GROUNDING]
+    return [Check(standard, reading.name, settled=Verdict(error=reading.error)) for reading in library.readings]
 
 
 def pair(standards: Sequence[Standard], change: Change, head: GitTree, exclusions: Exclusions) -> list[Check]:
@@ -31,8 +43,12 @@ def pair(standards: Sequence[Standard], change: Change, head: GitTree, exclusion
     ]
 
 
-def shown_files(change: Change, exclusions: Exclusions) -> list[ChangedFile]:
-    return [file for file in change.files if file.hunks and not exclusions.reason(file.path)]
+def subject_of(
+    change: Change, head: GitTree, pull: PullRequest | None, library: Library, exclusions: Exclusions
+) -> Subject:
+    """What a model may be shown: no excluded file, in the change or through a lookup."""
+    shown = [file for file in change.files if file.hunks and not exclusions.reason(file.path)]
+    return Subject(change, shown, pull, library, Lookups(head, change, exclusions.reason))
 
 
 class _Views:

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 
 from .. import settings_file, standards
 from ..change import GitTree
-from ..domain import CONFIG, Change, Check, Finding, Library, SetupError, Severity, Standard, Verdict
+from ..domain import BUILT_IN, CONFIG, Change, Check, Finding, Library, SetupError, Severity, Verdict
 from ..rulings import WAIVER_FILE, read_waiver_file
 from .project import Project, check_settings
 
-_CONFIG = Standard(CONFIG, "Settings, standards and waivers must load", "", "")
 _SOURCES = (
     *("fragments", "workspace", "fragment_tags", "fragment_type", "discover", "prompt_fragment"),
     *("usable_url", "usable_mcp_url", "usable_token_variable", "mcp", "context"),
@@ -75,7 +74,7 @@ def only_changes_sources(project: Project, change: Change, head: GitTree, chosen
 def config_checks(paths: list[str], after: Mapping[str, str], before: Mapping[str, str]) -> list[Check]:
     """A file also fails if the change breaks another through it, as by deleting one that the settings name."""
     elsewhere = next((why for path, why in after.items() if path not in paths and path not in before), None)
-    return [Check(_CONFIG, path, settled=_verdict(path, after.get(path) or elsewhere)) for path in paths]
+    return [Check(BUILT_IN[CONFIG], path, settled=_verdict(path, after.get(path) or elsewhere)) for path in paths]
 
 
 def _verdict(path: str, problem: str | None) -> Verdict:

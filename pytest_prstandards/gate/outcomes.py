@@ -13,9 +13,9 @@ from ..secrets import scrub
 
 def result_of(check: Check, verdict: Verdict, fail_on: str, rulings: Rulings) -> Result:
     findings = tuple(_weighed(finding, fail_on) for finding in verdict.findings)
-    outcome: Outcome = "skipped" if verdict.skip else "failed" if _blocks(findings) else "passed"
+    judged: Outcome = "failed" if _blocks(findings) else "passed"
+    outcome: Outcome = "error" if verdict.error else "skipped" if verdict.skip else judged
     reason = verdict.error or verdict.skip
-    outcome = "error" if verdict.error else outcome
     result = Result(check.standard.id, check.path, outcome, reason, findings, verdict.judged_by, verdict.cached)
     result = rulings.apply(check, result)
     # A part that could not be judged does not hide a breach in the rest; a waiver of that breach leaves the error.

@@ -13,7 +13,6 @@ from ..change import Exclusions, GitTree, Repository, read_change
 from ..change.repository import fields, records
 from ..domain import Change, Check, Library, PullRequest, SetupError, Verdict
 from ..http import Http, HttpError
-from ..review.lookups import Lookups
 from ..review.work import Subject
 from ..settings import Settings
 from . import checks, configuration
@@ -71,9 +70,7 @@ async def make_plan(project: Project, chosen: settings_file.Values, http: Http, 
         paired = [replace(check, settled=Verdict(skip="the base's settings do not load")) for check in paired]
     pull = await _described(project, library)
     return Plan(
-        Subject(
-            change, checks.shown_files(change, exclusions), pull, library, Lookups(head, change, exclusions.reason)
-        ),
+        checks.subject_of(change, head, pull, library, exclusions),
         [*checks.grounding_checks(library), *configuration.config_checks(touched, after, broken), *paired],
         (*notices, *((_REPAIR,) if broken else ()), *(() if change.files else (_NO_CHANGE,)), *library.notices),
     )
@@ -143,7 +140,7 @@ def _refuse(broken: Mapping[str, str], project: Project) -> None:
 
 async def _described(project: Project, library: Library) -> PullRequest | None:
     """A rerun carries the old event, and some CI systems cut the description, so the forge knows better."""
-    needed = any(standard.scope == "pull-request" or standard.placeholders for standard in library.standards)
+    needed = any(standard.needs_description for standard in library.standards)
     if needed and project.forge and project.pull and project.pull.number:
         with suppress(HttpError):
             return await project.forge.pull_request()

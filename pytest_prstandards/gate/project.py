@@ -104,9 +104,9 @@ def _settings(trusted: GitTree, chosen: settings_file.Values) -> tuple[Settings,
         settings = Settings(**chosen)
         # What the file says is unknown, so a mention of the key is enough to keep the report private.
         private = any("visib" in (trusted.read(path) or "").lower() for path in settings_file.files_in(trusted))
-        return replace(settings, visibility=chosen.get("visibility", "metadata-only")) if private else settings, str(
-            error
-        )
+        if private:
+            settings = replace(settings, visibility=chosen.get("visibility", "metadata-only"))
+        return settings, str(error)
     return settings_file.load(trusted, chosen), None
 
 

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 
-from ..domain import CONFIG, GROUNDING, Finding, Outcome, Report, Result, Severity, Standard
+from ..domain import BUILT_IN, Finding, Outcome, Report, Result, Severity, Standard
 from ..settings import Settings
 from .state import identified
 
 _RANK = {severity: rank for rank, severity in enumerate(Severity)}
-_BUILT_IN_TITLES = {CONFIG: "Settings, standards and waivers must load", GROUNDING: "Required standards must be read"}
 
 
 def shown(report: Report, settings: Settings) -> tuple[list[Finding], int]:
@@ -54,4 +53,4 @@ def by_cause(report: Report, outcome: Outcome) -> dict[str, list[Result]]:
 
 def standard_of(report: Report, id: str) -> Standard:
     """Built-in checks and opaque ids get one that has only a title."""
-    return report.standards.get(id) or Standard(id, _BUILT_IN_TITLES.get(id, id), text="", source="")
+    return report.standards.get(id) or BUILT_IN.get(id) or Standard(id, id, text="", source="")

@@ -9,7 +9,7 @@ from ..secrets import scrub
 from .pieces import HEADING, Section
 
 _SHORTEST_MOVED = 4  # A shorter quote would fit almost any line.
-_SHOWN_WIDTH = 240
+SHOWN_WIDTH = 240
 
 
 def locate(section: Section, quote: str, number: int) -> Line | None:
@@ -32,11 +32,11 @@ def mentions(text: str, quote: str) -> bool:
 
 def excerpt(line: str, position: int) -> str:
     """`line` or, if it is long, the part around `position`."""
-    if len(line) <= _SHOWN_WIDTH:
+    if len(line) <= SHOWN_WIDTH:
         return line
     line = scrub(line)  # Half a secret would no longer be recognised.
-    start = max(0, min(position - _SHOWN_WIDTH // 4, len(line) - _SHOWN_WIDTH))
-    return line[start : start + _SHOWN_WIDTH]
+    start = max(0, min(position - SHOWN_WIDTH // 4, len(line) - SHOWN_WIDTH))
+    return line[start : start + SHOWN_WIDTH]
 
 
 def _readings(quote: str) -> list[list[str]]:

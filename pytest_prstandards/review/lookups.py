@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..change import GitTree
 from ..domain import Change, SetupError
 from ..settings import Settings
+from ..text import lines_of
 from .evidence import excerpt
 from .pieces import digest, file_section
 from .prompt import Lookup, block
@@ -97,7 +98,7 @@ class Lookups:
             return None
         if text is None or "\0" in text:
             return None
-        return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
+        return lines_of(text)
 
 
 def _digest(answer: list[tuple[str, str]]) -> str:

@@ -35,13 +35,8 @@ class Reviewer:
     def __init__(
         self, subject: Subject, models: Sequence[Model], budget: Budget, store: Cache, settings: Settings
     ) -> None:
-        self._subject, self._models, self._budget, self._store, self._settings = (
-            subject,
-            models,
-            budget,
-            store,
-            settings,
-        )
+        self._subject, self._settings = subject, settings
+        self._models, self._budget, self._store = models, budget, store
         self._judge = Judge(models, subject.lookups, settings)
         self._second_look = SecondLook(subject.change, subject.lookups, settings)
         self._added = cache(lambda file: patterns.AddedText(file.path, file.lines()))
@@ -93,6 +88,8 @@ class Reviewer:
         refusal = self._budget.refusal(self._models[0], *work.tokens) if work.batches else None
         if not refusal:
             return None
+        if self._settings.concealed:
+            return f"{refusal}, or exclude files."
         biggest = ", ".join(f"{one_line(path)} ({tokens:,} tokens)" for path, tokens in work.biggest_files(3))
         return f"{refusal}, or exclude files. The biggest: {biggest}"
 

@@ -13,6 +13,7 @@ from ..providers.replies import ask_for
 from ..settings import Settings
 from . import prompt
 from .answers import Answer, Claim
+from .evidence import SHOWN_WIDTH
 from .injection import suspicious
 from .lookups import READ_LINES, WHOLE, Consultation, Dependency, Lookups, Question
 from .pieces import Piece, Spot, changed_paths
@@ -159,5 +160,5 @@ def _ruled(claim: Claim, spot: Spot, ruling: Ruling, swayed: bool) -> Claim:
         claim,
         message=ruling.explanation or claim.message,
         fix=ruling.fix,
-        replacement=replacement if usable and len(spot.row.text) <= 240 else None,
+        replacement=replacement if usable and len(spot.row.text) <= SHOWN_WIDTH else None,
     )

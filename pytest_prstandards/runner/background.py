@@ -8,8 +8,9 @@ from collections.abc import Coroutine
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+from .board import POLL
+
 T = TypeVar("T")
-_POLL = 0.2  # On Windows, Ctrl-C does not interrupt a wait.
 
 
 class Background:
@@ -24,7 +25,7 @@ class Background:
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         future = self.start(work)
         while not future.done():
-            wait([future], _POLL)
+            wait([future], POLL)
         return future.result()
 
     def cancel(self) -> None:

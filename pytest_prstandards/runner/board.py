@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 
 Posted = tuple[int, str, str]  # an entry's index, its outcome, its text
-_POLL = 0.2  # On Windows, Ctrl-C does not interrupt a wait.
+POLL = 0.2  # On Windows, Ctrl-C does not interrupt a wait.
 
 
 class Board:
@@ -29,7 +29,7 @@ class Board:
     def wait(self, index: int) -> tuple[str, str]:
         while index not in self._outcomes and not self.closed:
             with self._news:
-                self._news.wait_for(lambda: index in self._outcomes or self.closed, _POLL)
+                self._news.wait_for(lambda: index in self._outcomes or self.closed, POLL)
         return self._outcomes.get(index) or ("error", self.closed or "")
 
     def after(self, count: int) -> list[Posted]:

@@ -143,8 +143,8 @@ class Controller:
         indexes = sorted({self._by_node_id[node_id] for node_id in node_ids if node_id in self._by_node_id})
         positions = {self._checks[index]: index for index in indexes}
         if self._lists_only:
-            estimate = self._background.run(self._run.estimate(list(positions)))
-            self._lines += [estimate.partition(" The biggest")[0] if self._aliases else estimate] if estimate else []
+            if estimate := self._background.run(self._run.estimate(list(positions))):
+                self._lines.append(estimate)
             return
 
         def deliver(check: Check, result: Result) -> None:

@@ -12,6 +12,7 @@ import pytest
 from _pytest.junitxml import xml_key
 
 from ..domain import Status
+from ..report import FORMATS
 from ..settings import SPECS, flag
 from ..text import for_log
 from .items import Entry
@@ -19,7 +20,7 @@ from .items import Entry
 SEALED = "pr_standards_sealed"  # the name of the plugin that marks a run of the `pr-standards` command
 _COLOURS = {"passed": "green", "partial": "yellow", "failed": "red", "incomplete": "red"}
 # A rerun must not overwrite the full run's reports.
-_NOT_REPEATED = ("json", "markdown", "sarif", "code_quality", "html", "defer_publishing", "debug_dir", "walkthrough")
+_NOT_REPEATED = (*FORMATS, "defer_publishing", "debug_dir", "walkthrough")
 
 
 def rerun_command(config: pytest.Config) -> list[str]:
