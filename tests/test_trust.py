@@ -44,6 +44,20 @@ def test_the_adopting_change_is_judged_by_its_own_standards_but_not_its_settings
     assert "judged by its own" in run.output
 
 
+@pytest.mark.parametrize(
+    "standard, example",
+    [
+        (".standards/no-print.markdown", ".standards/no-print.bad.py"),
+        (".standards/no-print.MD", ".standards/no-print.Bad.py"),
+        (".Standards/no-print.md", ".Standards/no-print.bad.py"),
+    ],
+)
+def test_a_standard_is_not_failed_by_its_own_examples_however_it_is_named(repo, standard, example):
+    text = NO_PRINT + "\n## Bad\n```python\nprint(x)\n```\n"
+    repo.pull_request({"a.py": ""}, {standard: text, example: "print(y)\n", ".standards/tool.py": "print(z)\n"})
+    assert repo.check().findings == [("no-print", ".standards/tool.py", 1)]
+
+
 @pytest.mark.parametrize("options", [[], ["-n", "1"]])
 @pytest.mark.parametrize("pythonpath", ["", ".:src"])
 def test_under_the_command_nothing_of_the_checkout_is_obeyed_or_run(repo, options, pythonpath):

@@ -24,7 +24,10 @@ DEFAULTS = {
 _ATTRIBUTES = {"linguist-generated": "generated file", "linguist-vendored": "vendored file"}
 # A standard's bad example breaks that standard by design.
 _STANDARDS = "a standard or its example"
-_STANDARD_FILES = (".standards/**/*.[mM][dD]", ".standards/**/*.{good,bad}*.*")
+_STANDARD_FILES = tuple(
+    re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", glob)  # They load in any letter case.
+    for glob in (".standards/**/*.{md,markdown}", ".standards/**/*.{good,bad}*.*")
+)
 EXCLUDED = "excluded by the settings"
 # Common ones that `identify` does not know. An unknown name with a NUL byte may be code, and stays an error.
 _BINARY_NAME = re.compile(
