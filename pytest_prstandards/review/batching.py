@@ -144,6 +144,13 @@ def pack(
     ]
 
 
+def room_in_a_request(total: int, limit: int) -> int:
+    """Return how many characters of files a request takes, when there are `total` to send."""
+    if total <= limit * SLACK:
+        return total
+    return limit
+
+
 def _lists(standards: Iterable[Standard], tasks: Sequence[Task]) -> Iterator[tuple[Standard, ...]]:
     """Cut the standards into lists that fit in a request. Those that apply to the same files stay together."""
     files: dict[str, list[int]] = defaultdict(list)
@@ -200,8 +207,7 @@ def _fill(tasks: Sequence[Task], limit: int) -> Iterator[list[Task]]:
     for task in tasks:
         groups[task.group or task].append(task)
     sizes = [_size(group) for group in groups.values()]
-    if sum(sizes) <= limit * SLACK:
-        limit = sum(sizes)
+    room = room_in_a_request(sum(sizes), limit)
     request: list[Task] = []
     filled = 0
     for group, size in zip(groups.values(), sizes, strict=True):
@@ -209,7 +215,7 @@ def _fill(tasks: Sequence[Task], limit: int) -> Iterator[list[Task]]:
         if chunk.overview or injection.is_suspicious_diff(chunk.body[0]):
             yield group
             continue
-        if request and (filled + size > limit or len(request) + len(group) > MAX_FILES):
+        if request and (filled + size > room or len(request) + len(group) > MAX_FILES):
             yield request
             request, filled = [], 0
         request += group

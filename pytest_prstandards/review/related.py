@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from .batching import MAX_FILES, SLACK
+from .batching import MAX_FILES, room_in_a_request
 from .chunks import FileDiff
 
 _NAME = r"[A-Za-z_$][\w$]*"
@@ -54,6 +54,12 @@ class _Names(NamedTuple):
     imported: set[str]  # by the whole file
 
 
+class _Link(NamedTuple):
+    rank: int  # The surest links have the lowest.
+    user: str
+    used: str
+
+
 class RelatedFiles:
     def __init__(self, diffs: Sequence[FileDiff], read: Callable[[str], str], limit: int) -> None:
         """`read` gives a file's whole text at the head. `limit` is the characters that fill a request."""
@@ -62,11 +68,15 @@ class RelatedFiles:
         self._links: dict[str, set[str]] = defaultdict(set)
         self._groups = {path: [path] for path in self._diffs}
         self._sizes = {path: diff.size_with_header for path, diff in self._diffs.items()}  # by a group's first path
+        self._full: set[str] = set()  # groups, by their first path
+        self._room = room_in_a_request(sum(self._sizes.values()), limit)
         if len(diffs) < 2:
             return
-        for _, one, other in sorted(_links(diffs, read)):
+        links = list(_links(diffs, read))
+        for _, one, other in links:
             self._links[one].add(other)
             self._links[other].add(one)
+        for _, one, other in sorted(links, key=self._priority):
             self._join(one, other)
 
     def of(self, path: str) -> set[str]:
@@ -74,7 +84,7 @@ class RelatedFiles:
         return self._links.get(path, set())
 
     def group(self, path: str) -> str:
-        """Name the group of files with which this one shares a request. A group is as large as fits in one."""
+        """Name the group of files with which this one shares a request."""
         return self._groups.get(path, [path])[0]
 
     def shown_with(self, path: str) -> tuple[FileDiff, ...]:
@@ -82,20 +92,32 @@ class RelatedFiles:
         group = self.group(path)
         return tuple(self._diffs[other] for other in sorted(self.of(path)) if self.group(other) == group)
 
+    def _priority(self, link: _Link) -> tuple[int, int, _Link]:
+        """Order the surest links first and, among them, those of the files that have the fewest to choose from."""
+        choices = min(len(self._links[link.user]), len(self._links[link.used]))
+        return link.rank, choices.bit_length(), link  # One link more or less seldom changes the order.
+
     def _join(self, one: str, other: str) -> None:
+        """Merge the groups of two files. If they do not fit in one request, the larger takes in no more.
+
+        Were it topped up with small files, a push of a few lines would force one out, which would force another out of
+        the next group, and so on. All the files whose company changed would be judged again.
+        """
         ours, theirs = self._groups[one], self._groups[other]
-        size = self._sizes[ours[0]] + self._sizes[theirs[0]]
-        fits = size <= self._limit * SLACK and len(ours) + len(theirs) <= MAX_FILES
         is_split = max(self._diffs[one].size, self._diffs[other].size) > self._limit
-        if ours is theirs or is_split or not fits:
+        if ours is theirs or is_split or ours[0] in self._full or theirs[0] in self._full:
+            return
+        size = self._sizes[ours[0]] + self._sizes[theirs[0]]
+        if size > self._room or len(ours) + len(theirs) > MAX_FILES:
+            self._full.add(max(ours[0], theirs[0], key=self._sizes.__getitem__))
             return
         ours += theirs
         self._sizes[ours[0]] = size
         self._groups.update(dict.fromkeys(theirs, ours))
 
 
-def _links(diffs: Sequence[FileDiff], read: Callable[[str], str]) -> Iterator[tuple[int, str, str]]:
-    """Yield (rank, path, path) for each file whose diff uses another file. The surest links have the lowest rank."""
+def _links(diffs: Sequence[FileDiff], read: Callable[[str], str]) -> Iterator[_Link]:
+    """Yield a link for each file whose diff uses another file."""
     names = {diff.path: _names_in(diff.code, read(diff.path)) for diff in diffs}
     definers: dict[str, list[str]] = defaultdict(list)
     modules: dict[str, list[str]] = defaultdict(list)
@@ -110,7 +132,7 @@ def _links(diffs: Sequence[FileDiff], read: Callable[[str], str]) -> Iterator[tu
             if name not in names[other].plain_members or _can_reach(path, found, other):
                 used.add(other)
         for other in (named | used) - {path}:
-            yield -(other in named) - (other in used), path, other
+            yield _Link(-(other in named) - (other in used), path, other)
 
 
 def _names_in(shown: str, whole: str) -> _Names:
