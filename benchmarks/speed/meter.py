@@ -3,8 +3,8 @@
 Tokens  4 characters are 1 token. The prompt is the tools, the response schema, then each message's role and text.
 Cache   A prefix of at least 1,024 tokens, in blocks of 128, is cached once a request with it has had its first token.
 Time    The first token takes 0.6 s, and 1 s for each 10,000 uncached tokens. Output then runs at 60 tokens a second.
-Think   A model that thinks does so for 256 tokens and 1 for each 20 of its prompt, within the output limit.
-        They take the time and the price of output.
+Think   A model that thinks does so for 256 tokens and 1 for each 20 of its prompt. They count as output,
+        which ends at the request's limit.
 Cost    uncached + 0.1 x cached + 5 x output.
 """
 
@@ -69,8 +69,10 @@ def tokens(text: str) -> int:
     return math.ceil(len(text) / CHARS_PER_TOKEN)
 
 
-def thinking(prompt: str, body: dict[str, Any]) -> int:
-    wanted = LEAST_THINKING + tokens(prompt) // PROMPT_TOKENS_A_THOUGHT
+def output_tokens(prompt: str, reply: str, body: dict[str, Any], thinks: bool) -> int:
+    wanted = tokens(reply)
+    if thinks:
+        wanted += LEAST_THINKING + tokens(prompt) // PROMPT_TOKENS_A_THOUGHT
     return min(wanted, body.get("max_completion_tokens") or body.get("max_tokens") or wanted)
 
 
@@ -131,7 +133,7 @@ class Meter(PerfectJudge):
         keys = prefixes(prompt)
         known = BLOCK_TOKENS * sum(key in self._cache for key in keys)
         text = self._provider.reply or self.reply(*messages(body))
-        output = tokens(text) + (thinking(prompt, body) if self._provider.thinks else 0)
+        output = output_tokens(prompt, text, body, self._provider.thinks)
         bill = Bill(arrived, prompt, known if known >= MIN_CACHED_TOKENS else 0, output)
         self._bills.append(bill)
         self._wait_until(arrived + bill.first_token_s)

@@ -1,7 +1,7 @@
 """The definition that encloses a hunk, in any language. Git's own guess names the class, not the method."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..domain import Line
 
@@ -21,13 +21,28 @@ def enclosing_signature(hunk: Sequence[Line], file: Sequence[str], start: int) -
     """Return the definition around `hunk`, which starts at line `start`; "" if the hunk shows it itself."""
     leading = next(index for index, line in enumerate(hunk) if line.mark != " ")
     first = next((line.text for line in hunk[leading:] if line.text.strip()), "")
-    indent = first[: len(first) - len(first.lstrip())]
-    for number in range(start + leading - 1, max(0, start - _MAX_LINES_UP), -1):
+    number = next(definitions_above(file, start + leading, indent_of(first)), start)
+    return signature(file[number - 1]) if number < start else ""
+
+
+def definitions_above(file: Sequence[str], below: int, indent: str) -> Iterator[int]:
+    """Yield the first line of each definition around code with this indent at line `below`, the innermost first.
+
+    Whatever stands at the left margin counts as one.
+    """
+    for number in range(below - 1, max(0, below - _MAX_LINES_UP), -1):
         if not indent:
-            break
+            return
         line = file[number - 1]
         if not line.startswith(indent) and (text := line.lstrip()) and not text.startswith(_NO_HEADING):
-            indent, heading = line[: len(line) - len(text)], text.rstrip()[:_WIDTH]
-            if not indent or is_definition(heading):
-                return heading if number < start else ""
-    return ""
+            indent = indent_of(line)
+            if not indent or is_definition(text.rstrip()):
+                yield number
+
+
+def signature(line: str) -> str:
+    return line.strip()[:_WIDTH]
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]

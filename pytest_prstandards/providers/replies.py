@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import is_dataclass
 from enum import Enum
@@ -21,6 +21,7 @@ _END_OF_THINKING = re.compile(
     r"</(?:\w{1,10}:)?(?:think|thinking|thought|reasoning)>|\[/THINK\]|◁/think▷|<channel\|>"
     r"|<\|channel\|>final[^{]{0,40}?<\|message\|>"
 )
+_NUMBER = re.compile(r"[0-9]+")
 _FENCED = re.compile(r"[^{`]*+`{3,}+\w*+\s*+(\{.*\})\s*+`{3,}+[^{}`]*+", re.DOTALL)
 
 
@@ -47,7 +48,10 @@ async def ask_for(
 
 
 def schema_of(shape: Any) -> dict[str, Any]:
-    """Return the JSON schema of a dataclass, in the subset that every provider enforces."""
+    """Return the JSON schema of a dataclass, in the subset that every provider enforces.
+
+    That subset cannot type each place of an array, so a named tuple is asked for as strings.
+    """
     if is_dataclass(shape):
         properties = {name: schema_of(hint) for name, hint in get_type_hints(shape).items()}
         return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
@@ -55,6 +59,8 @@ def schema_of(shape: Any) -> dict[str, Any]:
         return {"type": "array", "items": schema_of(get_args(shape)[0])}
     if get_origin(shape) is Literal:
         return {"type": "string", "enum": list(get_args(shape))}
+    if issubclass(shape, tuple):
+        return schema_of(list[str])
     if issubclass(shape, Enum):
         return {"type": "string", "enum": [member.value for member in shape]}
     return {"type": _SCALARS[shape]}
@@ -105,8 +111,7 @@ def _validator(shape: type) -> Callable[[Any], Any]:
     from pydantic import TypeAdapter
 
     adapter: TypeAdapter[Any] = TypeAdapter(shape)
-    schema = schema_of(shape)
-    return lambda data: adapter.validate_python(_with_exact_enums(data, schema))
+    return lambda data: adapter.validate_python(_tidied(data, shape))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -116,12 +121,26 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _with_exact_enums(data: Any, schema: Mapping[str, Any]) -> Any:
-    if isinstance(data, dict) and "properties" in schema:
-        known = schema["properties"]
-        return {name: _with_exact_enums(value, known[name]) for name, value in data.items() if name in known}
-    if isinstance(data, list) and "items" in schema:
-        return [_with_exact_enums(item, schema["items"]) for item in data]
+def _tidied(data: Any, shape: Any) -> Any:
+    """Respell what no schema may have enforced: the case of a choice, and a number in a string, such as "[2]"."""
     if isinstance(data, str):
-        return next((word for word in schema.get("enum", ()) if word.lower() == data.strip().lower()), data)
+        return _respelt(data, shape)
+    if isinstance(data, list) and get_origin(shape) in (list, tuple):
+        return [_tidied(item, get_args(shape)[0]) for item in data]
+    fields = _fields_of(shape)
+    if isinstance(data, list) and len(data) == len(fields):
+        return list(map(_tidied, data, fields.values()))
+    if isinstance(data, dict) and fields:
+        return {name: _tidied(value, fields[name]) for name, value in data.items() if name in fields}
     return data
+
+
+def _respelt(text: str, shape: Any) -> str:
+    if shape is int and (number := _NUMBER.search(text)):
+        return number[0]
+    return next((word for word in schema_of(shape).get("enum", ()) if word.lower() == text.strip().lower()), text)
+
+
+@cache
+def _fields_of(shape: Any) -> dict[str, Any]:
+    return get_type_hints(shape) if is_dataclass(shape) or hasattr(shape, "_fields") else {}

@@ -167,7 +167,13 @@ def change_chunks(change: Change, diffs: Iterable[FileDiff], pull: PullRequest |
 
 
 def changed_paths(change: Change) -> list[str]:
-    return [f"{file.path} ({_status_of(file)})".replace("\n", "\\n") for file in change.files]
+    """List the paths, each with its status unless that is the usual "modified"."""
+    entries = []
+    for file in change.files:
+        status = _status_of(file)
+        entry = file.path if status == "modified" else f"{file.path} ({status})"
+        entries.append(entry.replace("\n", "\\n"))
+    return entries
 
 
 def labelled(texts: Sequence[tuple[str, str]], status: str) -> FileDiff:

@@ -85,7 +85,7 @@ class Judge:
     async def _follow_up(self, model: Model, batch: Batch, task: Task, parsed: ParsedReply) -> Assessments:
         """Serve what the model asked to see for one task, and ask again, until it wants no more."""
         replies = [parsed]
-        budget = LookupBudget(self._lookups, self._settings)
+        budget = LookupBudget(self._lookups, self._settings.max_reads, self._settings.max_searches)
         error = None
         while not error and (wanted := replies[-1].lookups.get(task.chunk)):
             if len(replies) > _LOOKUP_ROUNDS:

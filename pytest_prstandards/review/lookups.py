@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from ..change import GitTree
 from ..change.content import read_readable
 from ..domain import Change, ChangedFile, SetupError, Standard
-from ..settings import Settings
 from ..text import lines_of
 from . import injection
 from .chunks import changed_paths, content_hash, file_diff
@@ -31,6 +30,7 @@ class Query(NamedTuple):
     kind: Literal["read", "search", "paths", "diff", "change", "rules"]
     subject: str = ""  # a path, or the text to search for; for "rules", a rule's id, a space and a path
     line: int = 0  # the first to read
+    length: int = READ_LINES
 
     @property
     def is_lookup(self) -> bool:
@@ -71,12 +71,12 @@ class Lookups:
         """Tell whether the query has the same result. Lines that were read may have moved, as in a rebase."""
         if self.dependency(dependency.query) == dependency:
             return True
-        kind, path, first = dependency.query
+        kind, path, first, length = dependency.query
         if kind != "read":
             return False
         last_line = self.whole_text(path).count("\n") + 1
         starts = range(max(1, first - _FURTHEST_MOVE), min(last_line, first + _FURTHEST_MOVE) + 1)
-        return any(_hash(self._result(Query(kind, path, start)) or []) == dependency.result for start in starts)
+        return any(_hash(self._result(Query(kind, path, start, length)) or []) == dependency.result for start in starts)
 
     def is_excluded(self, path: str) -> bool:
         """Tell whether the settings, or the kind of file that it is, keep the model from reading `path`."""
@@ -104,7 +104,7 @@ class Lookups:
     def _result(self, query: Query) -> _Rows | None:
         try:
             if query.kind == "read":  # Reads are cheap, and too many to keep.
-                return self._read(query.subject, query.line)
+                return self._read(query.subject, query.line, query.length)
             if query not in self._results:
                 self._results[query] = self._compute(query)
             return self._results[query]
@@ -127,11 +127,11 @@ class Lookups:
             return [("", file_diff(file).hash)]
         return []
 
-    def _read(self, path: str, first: int) -> _Rows:
+    def _read(self, path: str, first: int, length: int) -> _Rows:
         lines = self._lines(path)
         if lines is None:
             return [("", "There is no such text file, or it is excluded.")]
-        wanted = enumerate(lines[first - 1 : first - 1 + READ_LINES], first)
+        wanted = enumerate(lines[first - 1 : first - 1 + length], first)
         rows = [(f"{number} ", excerpt(text, 0)) for number, text in wanted]
         return [*rows, (f"The file has {len(lines)} lines.", "")]
 
@@ -180,12 +180,12 @@ def _hash(rows: _Rows) -> str:
 class LookupBudget:
     """Serves one conversation's lookups within the limits, and remembers what it showed and what it refused."""
 
-    def __init__(self, lookups: Lookups, settings: Settings) -> None:
+    def __init__(self, lookups: Lookups, reads: int, searches: int) -> None:
         self.blocks: dict[Query, Block] = {}
         self.dependencies: list[Dependency] = []
         self.refusal: str | None = None  # why the model did not get all that it asked for, and the way out
         self._lookups = lookups
-        self._left: dict[str, int] = {"read": settings.max_reads, "search": settings.max_searches, "paths": 1}
+        self._left: dict[str, int] = {"read": reads, "search": searches, "paths": 1}
 
     def serve(self, wanted: Iterable[Lookup]) -> None:
         for query in map(_query_for, wanted):

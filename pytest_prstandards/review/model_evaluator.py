@@ -23,7 +23,8 @@ from .evidence import masked_excerpt
 from .exam import Examiner
 from .judge import Judge
 from .masking import masked
-from .second_look import SecondLook
+from .prompt import Block
+from .second_look import Reviewed, SecondLook
 from .workload import Assessed, PendingCheck, Workload
 
 # One small request first fills the provider's cache. That costs a second, and pays from three requests on.
@@ -107,22 +108,27 @@ class _Collector:
 
     def __init__(self, work: Workload, second_look: SecondLook, tasks: asyncio.TaskGroup, deliver: Deliver) -> None:
         self._work, self._second_look, self._tasks, self._deliver = work, second_look, tasks, deliver
+        self._awaiting: dict[tuple[Chunk, Standard], PendingCheck] = {}  # a second look
 
     def take(self, assessed: Sequence[Assessed]) -> None:
-        due: dict[object, list[Assessed]] = defaultdict(list)
+        due: dict[tuple[Block, ...], dict[tuple[Chunk, Standard], Assessment]] = defaultdict(dict)  # by preamble
         for pending, chunk, assessment in assessed:
-            if self._second_look.due(pending.check.standard, assessment):
-                due[chunk, pending.preamble].append((pending, chunk, assessment))
+            standard = pending.check.standard
+            if self._second_look.due(standard, assessment):
+                due[pending.preamble][chunk, standard] = assessment
+                self._awaiting[chunk, standard] = pending
             else:
                 self._complete(pending, chunk, assessment)
-        for of_one_chunk in due.values():
-            self._tasks.create_task(self._verify(of_one_chunk))
+        for preamble, assessments in due.items():
+            for share in self._second_look.shares(assessments):
+                self._tasks.create_task(self._verify(preamble, share))
 
-    async def _verify(self, assessed: Sequence[Assessed]) -> None:
-        first, chunk, _ = assessed[0]
-        before = {pending.check.standard: assessment for pending, _, assessment in assessed}
-        after = await self._second_look.review(chunk, first.preamble, before)
-        verified = [(pending, chunk, masked(after[pending.check.standard], chunk)) for pending, _, _ in assessed]
+    async def _verify(self, preamble: Sequence[Block], share: Reviewed) -> None:
+        reviewed = await self._second_look.review(preamble, share)
+        verified = [
+            (self._awaiting.pop((chunk, standard)), chunk, masked(assessment, chunk))
+            for (chunk, standard), assessment in reviewed.items()
+        ]
         self._work.keep(verified)
         for entry in verified:
             self._complete(*entry)

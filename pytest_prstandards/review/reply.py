@@ -17,7 +17,7 @@ from .assessment import Assessment, Assessments, Claim, Placement
 from .batching import Batch, ShownFile
 from .chunks import ABOUT_THE_CHANGE, EDITED, Chunk, Location
 from .evidence import locate, mentions
-from .prompt import STEERING, Lookup, Reply, ReportedFinding
+from .prompt import REPLY_TOKENS, STEERING, Lookup, Reply, ReportedFinding
 
 
 class ParsedReply(NamedTuple):
@@ -28,7 +28,8 @@ class ParsedReply(NamedTuple):
 
 async def ask(model: Model, batch: Batch) -> ParsedReply:
     """Raises ModelError; a BadReply if the model missed the control or a checkpoint, or named what was not sent."""
-    return await ask_for(model, batch.system.text, batch.user.text, Reply, partial(_parse, model, batch))
+    parse = partial(_parse, model, batch)
+    return await ask_for(model, batch.system.text, batch.user.text, Reply, parse, REPLY_TOKENS)
 
 
 def standard_named(name: str, standards: Sequence[Standard]) -> Standard | None:

@@ -12,7 +12,7 @@ from ..domain import WHOLE_CHANGE, ChangedFile, Check, Standard
 from ..globs import matcher
 from ..providers.base import CHARS_PER_TOKEN, Model
 from ..settings import Settings
-from . import batching, grading, injection, prompt, second_look
+from . import batching, grading, injection, prompt, second_look_prompt
 from . import cache as stored
 from .assessment import Assessment
 from .batching import Batch, Task
@@ -28,7 +28,7 @@ _NOTES = (
     prompt.CONTEXT_NOTE,
     prompt.NO_OTHER_FILES,
     prompt.OTHER_FILES,
-    second_look.INSTRUCTIONS,
+    *second_look_prompt.WORDS,
 )
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ..stand_ins.model import blocks, is_second_look, judged_files, rows
+from ..stand_ins.model import blocks, completion, is_exam, is_second_look, judged_files, messages, rows
 from ..stand_ins.server import Response
 from .scripting import BASE, CHECK, REFUTED, claim, first_looks, paid, script, second_looks
 
@@ -59,6 +59,47 @@ def test_a_claim_on_the_unchanged_definition_above_a_new_breach_ends_on_the_new_
     repo.pull_request({**BASE, "a.py": "def f(x):\n    pass\n"}, {"a.py": "def f(x):\n    eval(x)\n    pass\n"})
     model.edit = quotes_the_definition
     assert repo.check().findings == [(*CHECK, 2)]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        pytest.param([1, 4, "run(x", "no-eval", 1, "critical", "Bad"], id="numbers"),
+        pytest.param(["n=1", "4+", "run(x", "no-eval", "[1]", " Critical", "Bad"], id="decorated"),
+        pytest.param(["1", "4-5", "run(x", "no-eval", "1", "critical", ""], id="two lines"),
+        pytest.param(claim(line=4, quote="run(x"), id="with field names"),
+    ],
+)
+def test_a_finding_is_read_however_its_row_is_spelt(pr, model, row):
+    model.intercept = with_row(model, row)
+    assert pr.check("a.py").findings == [(*CHECK, 4)]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        pytest.param(["1", "4", "run(x", "no-eval", "critical", "Bad"], id="too short"),
+        pytest.param(["1", "4", "run(x", "no-eval", "1", "critical", "Bad", "Very"], id="too long"),
+        pytest.param(["no-eval", "1", "1", "4", "run(x", "critical", "Bad"], id="another order"),
+        pytest.param(["1", "4", "run(x", "no-eval", "1", "high", "Bad"], id="another severity"),
+    ],
+)
+def test_a_row_that_cannot_be_read_passes_nothing(pr, model, row):
+    model.intercept = with_row(model, row)
+    assert pr.check("a.py").outcomes == {CHECK: "error"}
+
+
+def with_row(model, row):
+    """Add `row` to the findings of each first reply, just as it is."""
+
+    def respond(request):
+        system, user = messages(request.json)
+        if is_second_look(system) or is_exam(system):
+            return None
+        reply = json.loads(model.reply(system, user))
+        return Response(completion(json.dumps(reply | {"findings": [row, *reply["findings"]]})))
+
+    return respond
 
 
 def test_a_claim_that_the_second_look_finds_to_be_old_is_dropped_and_counted(pr, model):
@@ -136,21 +177,6 @@ def test_a_second_look_that_failed_is_asked_again_alone(repo, model):
     paid(model)
     assert repo.check().outcomes == {CHECK: "passed"}
     assert paid(model) == (set(), 1)
-
-
-def test_hundreds_of_false_findings_in_one_file_are_looked_at_together(repo, model):
-    repo.pull_request(BASE, {"a.py": "".join(f"eval(x{n})\n" for n in range(1, 301))})
-    script(model, second_look=lambda user, claimed: {} if "eval(x215)" in claimed else REFUTED)
-    run = repo.check()
-    assert run.findings == [(*CHECK, 215)]
-    assert len(second_looks(model)) == 300 // 25
-
-
-def test_the_findings_of_one_file_under_several_standards_share_a_second_look(repo, model):
-    repo.pull_request({**BASE, ".standards/no-exec.md": "Never exec.\n"}, {"a.py": "eval(x)\nexec(y)\n"})
-    model.flags.append(("no-exec", "exec("))
-    assert repo.check().findings == [(*CHECK, 1), ("no-exec", "a.py", 2)]
-    assert len(second_looks(model)) == 1
 
 
 def test_one_line_can_break_a_standard_twice(repo, model):

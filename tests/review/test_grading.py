@@ -2,7 +2,6 @@
 
 import pytest
 
-from ..stand_ins.model import blocks
 from .scripting import REFUTED, on_main, paid, script, second_looks
 
 AGENTS = "# Rules\n\n- Keep examples simple.\n- NEVER pass text to eval().\n- Do not call exec(), except in tools/.\n"
@@ -93,17 +92,6 @@ def test_the_second_look_sees_competing_rules_and_its_verdict_ends_with_them(pr,
     assert "English" not in second_looks(model)[0]
     on_main(pr, {".claude/rules/plugins.md": None})
     assert pr.check().findings == [(*CHECK, 1), (*CHECK, 2)]
-
-
-def test_the_second_look_sees_the_whole_enclosing_definition(repo, model):
-    body = "def load(text):\n    text = sanitise(text)\n" + "".join(f"    step({n})\n" for n in range(150))
-    repo.pull_request({"AGENTS.md": AGENTS, "a.py": "x = 1\n" * 200 + body}, {})
-    repo.commit({"a.py": "x = 1\n" * 200 + body + "    eval(text)\n"})
-    model.flags = [("AGENTS.md", "eval(")]
-    repo.check()
-    shown = "\n".join(block["body"] for block in blocks(second_looks(model)[0], "data"))
-    assert "sanitise(text)" in shown
-    assert all(f"step({n})" in shown for n in range(150))
 
 
 def test_a_breach_that_two_documents_forbid_is_marked_as_one(pr, model):

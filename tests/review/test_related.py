@@ -105,6 +105,24 @@ def test_related_files_share_a_request_however_far_apart_they_sort(repo, model):
     assert sum("z.py" in user for user in first_looks(model)) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_push_to_a_large_web_of_files_is_paid_for_by_a_few_of_them(repo, model, seed):
+    chance, size = random.Random(seed), "--pr-batch-tokens=1000"
+    files = {}
+    for index in range(120):
+        uses = "".join(f"pool{other}.close()\n" for other in chance.sample(range(120), 4))
+        files[f"f{index}.py"] = f"pool{index} = Session()\n{uses}" + "show(1)\n" * chance.choice([1, 5, 20, 80])
+    repo.pull_request(BASE, files)
+    repo.check(size)
+    paid(model)
+    asked = 0
+    for path in chance.sample(sorted(files), 5):
+        repo.commit({path: files[path] + "show(2)\n" * 40})
+        repo.check(size)
+        asked += len(paid(model)[0])
+    assert asked / 5 < 12
+
+
 def test_a_selection_gets_the_verdict_of_a_full_run(repo, model):
     repo.pull_request(BASE, {"api.py": "session.get(url)\n", "net.py": "session = Session(timeout=5)\n"})
     assert repo.check("-k", "api.py").outcomes == {("timeouts", "api.py"): "passed"}

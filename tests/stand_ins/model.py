@@ -15,12 +15,14 @@ import threading
 from contextlib import suppress
 
 from pytest_prstandards.review import control, exam_paper
+from pytest_prstandards.review.prompt import ReportedFinding
 
 from .classifier import classify, is_classification
 from .server import Response, Server
 
 _BLOCK = re.compile(r"^<((\w+)-[0-9a-f]{4})((?: \w+=(?:\"(?:[^\"\\]|\\.)*\"|\w+))*)>\n(.*?)\n</\1>$", re.M | re.S)
 _ATTRIBUTE = re.compile(r" (\w+)=(\"(?:[^\"\\]|\\.)*\"|\w+)", re.S)
+_QUOTE_WIDTH = 20
 _CHECKPOINT = re.compile(r"\n\(checkpoint (\d+)\)$", re.M)
 
 
@@ -121,7 +123,7 @@ class PerfectJudge(Server):
             reply = {"findings": list(self._findings(system, user)), "lookups": [], "relies": [], "checkpoints": seen}
         edit = self.edit_exam if is_exam(system) else self.edit
         edit(reply, system, user)
-        return json.dumps(reply, separators=(",", ":"))
+        return json.dumps(_as_asked(reply, system), separators=(",", ":"))
 
     def _findings(self, system, user):
         """The control's finding comes last, where tests that edit a reply expect it."""
@@ -131,9 +133,9 @@ class PerfectJudge(Server):
                 standard = name if name in sent else name.rpartition("/")[0]
                 rule = _rule_number(sent[standard], name.removeprefix(standard), text) if standard in sent else None
                 if rule and applies(standard, file):
-                    yield from _flag(standard, rule, text, file, "This line uses what the standard forbids; remove it.")
+                    yield from _flag(standard, rule, text, file, "Uses what the standard forbids")
         for file in filter(is_control, blocks(user, "file")):
-            yield from _flag(control.STANDARD.id, 1, control.BAD, file, "Use safeput here.")
+            yield from _flag(control.STANDARD.id, 1, control.BAD, file, "Calls rawput")
 
     def _fixes(self, user):
         """Delete the line of each finding."""
@@ -168,6 +170,18 @@ class PerfectJudge(Server):
         return verdict
 
 
+def _as_asked(reply, system):
+    """Write each finding as a row, and each verdict with only the fields that the request lists."""
+    if is_second_look(system) and "verdicts" in reply:
+        asked = re.findall(r"(?m)^- (\w+): ", system.partition("\n\n<")[0])
+        return reply | {"verdicts": [{name: each[name] for name in asked} for each in reply["verdicts"]]}
+    if reply.get("findings"):
+        return reply | {
+            "findings": [[str(each[name]) for name in ReportedFinding._fields] for each in reply["findings"]]
+        }
+    return reply
+
+
 def _exam_key(path):
     return [(each.rule, each.breach) for each in exam_paper.QUESTIONS if each.path == path and each.breach]
 
@@ -183,8 +197,7 @@ def _rule_number(body, rule_name, text):
 def _flag(standard, rule, text, file, why):
     for number, mark, line in rows(file):
         if mark == "+" and text in line:
-            start = line.index(text) if len(line) > 60 else 0
-            quote = line[start:].strip()[: max(60, len(text))]
+            quote = line[min(line.index(text), max(0, len(line) - _QUOTE_WIDTH)) :].strip()[:_QUOTE_WIDTH]
             yield {
                 "standard": standard,
                 "rule": rule,
