@@ -1,5 +1,6 @@
 """The pytest entry point. It declares the options, and imports the rest only when switched on."""
 
+import sys
 from collections.abc import Generator
 
 import pytest
@@ -21,6 +22,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     if (options.pr_standards or options.pr_examples) and not options.pr_with_tests:
         options.noconftest = True
         options.cov_source = []  # With no tests to run, a coverage threshold in `addopts` would fail every change.
+        # pytest would parse all our modules to rewrite their asserts, on each new install.
+        sys.meta_path[:] = [each for each in sys.meta_path if each is not early_config.pluginmanager.rewrite_hook]
     return (yield)
 
 

@@ -24,7 +24,7 @@ from .exclusions import is_named_as_binary
 from .git import Git, scratch_folder, split_nul
 from .old_code import with_origins
 from .renames import pair_renames
-from .repository import MAX_FILE_BYTES, SUBMODULE, SYMLINK, GitTree, Repository
+from .repository import MAX_FILE_BYTES, READ_AHEAD, SUBMODULE, SYMLINK, GitTree, Repository
 from .signature import enclosing_signature
 
 MAX_FILES = 30_000
@@ -86,8 +86,7 @@ def read_changed_files(
         repository.run("diff-tree", "-r", "--shortstat", base, head.id, "--")  # A partial clone fetches all at once.
     entries = sorted(_with_edited_renames(repository, entries), key=lambda entry: entry.path)
     files, to_compare, lines = [], {}, 0
-    for index, entry in enumerate(entries):
-        file, old, new = _read(repository, entry, bool(exclude) and matcher(exclude)(entry.path))
+    for index, (file, old, new) in enumerate(_read_each(repository, entries, exclude)):
         if old.text and new.text:
             to_compare[index] = old, new
         elif old.text or new.text:
@@ -106,11 +105,12 @@ def read_whole_tree(tree: GitTree, paths: Sequence[str], exclude: tuple[str, ...
     advice = "name some folders at a time after --pr-all"
     if len(paths) > MAX_FILES:
         raise SetupError(f"{len(paths):,} files are over the limit of {MAX_FILES:,}: {advice}")
-    files, size = [], 0
+    entries = []
     for path in paths:
         mode, _, blob = tree.entries.get(path, f"{SUBMODULE} commit 0").split()
-        is_excluded = bool(exclude) and matcher(exclude)(path)
-        file, _, content = _read(tree.repository, _Entry("0", mode, "", blob, "A", path, path), is_excluded)
+        entries.append(_Entry("0", mode, "", blob, "A", path, path))
+    files, size = [], 0
+    for file, _, content in _read_each(tree.repository, entries, exclude):
         size += len(content.text)
         if size > MAX_TREE_BYTES:
             raise SetupError(f"these files are over the limit of {MAX_TREE_BYTES >> 20} MiB of text: {advice}")
@@ -166,6 +166,19 @@ def _with_edited_renames(repository: Repository, entries: list[_Entry]) -> Itera
             yield entry._replace(status="R", old_mode=old.old_mode, old_id=old.old_id, old_path=old.path)
         elif entry.path not in old_paths:
             yield entry
+
+
+def _read_each(
+    repository: Repository, entries: Sequence[_Entry], exclude: tuple[str, ...]
+) -> Iterator[tuple[ChangedFile, Content, Content]]:
+    at_a_time = READ_AHEAD // 2  # Each has two sides.
+    for start in range(0, len(entries), at_a_time):
+        some = {entry: bool(exclude) and matcher(exclude)(entry.path) for entry in entries[start : start + at_a_time]}
+        wanted = (entry for entry, is_excluded in some.items() if not is_excluded and entry.old_id != entry.new_id)
+        sides = (side for entry in wanted for side in ((entry.new_mode, entry.new_id), (entry.old_mode, entry.old_id)))
+        repository.read_ahead([blob for mode, blob in sides if mode.startswith("100")])
+        for entry, is_excluded in some.items():
+            yield _read(repository, entry, is_excluded)
 
 
 def _read(repository: Repository, entry: _Entry, excluded: bool = False) -> tuple[ChangedFile, Content, Content]:

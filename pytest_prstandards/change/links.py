@@ -26,5 +26,7 @@ class Links:
 
     def names_of(self, path: str) -> list[str]:
         """List the paths that reach this file through a link to it, or to a folder above it."""
+        if not self._links_to:
+            return []
         ends = (end.start() for end in re.finditer(r"/|\Z", path))
         return [link + path[end:] for end in ends for link in self._links_to.get(path[:end], ())]

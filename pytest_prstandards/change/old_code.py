@@ -43,27 +43,28 @@ class _Stream:
         keys = without_layout(self.path, [line.text for line in self.lines])
         self.code = "".join(keys)
         self.offsets = [0, *accumulate(map(len, keys))]  # where each line starts in `code`
-        self.matched: dict[int, Origin] = {}  # by index in `lines`
+        # Lines are known by their index in `lines`.
+        self.empty = {index for index, key in enumerate(keys) if not key}
+        self.unmatched = {index for index, line in enumerate(self.lines) if line.mark != " "}  # of the changed ones
+        self.matched: dict[int, Origin] = {}
         self.displaced: list[range] = []  # changed lines that moved code pairs with unchanged ones
         self.sources: list[ChangedFile] = []  # the files that code moved here from
 
     def code_of(self, lines: range) -> str:
         return self.code[self.offsets[lines.start] : self.offsets[lines.stop]]
 
-    def is_empty(self, index: int) -> bool:
-        return index < len(self.lines) and self.offsets[index] == self.offsets[index + 1]
+    def match(self, lines: range, origin: Origin) -> None:
+        self.matched.update(dict.fromkeys(lines, origin))
+        self.unmatched.difference_update(lines)
 
-    def is_unmatched(self, index: int) -> bool:
-        """Tell whether this is a changed line that has no match yet."""
-        return self.lines[index].mark != " " and index not in self.matched
+    def has_unmatched(self, lines: Iterable[int]) -> bool:
+        return not self.unmatched.isdisjoint(lines)
 
     def starts(self) -> Iterator[int]:
         """Yield where a match may start: at an unmatched line, or at the one above, which may be joined to it."""
-        last = len(self.lines) - 1
-        for index in range(last + 1):
-            if index in self.matched or self.is_empty(index):
-                continue
-            if self.is_unmatched(index) or (index < last and self.is_unmatched(index + 1)):
+        places = self.unmatched.union(index - 1 for index in self.unmatched if index) - self.empty
+        for index in sorted(places):
+            if index not in self.matched and self.has_unmatched((index, index + 1)):  # Matches are made meanwhile.
                 yield index
 
     def lookup_keys(self, index: int) -> list[str]:
@@ -138,7 +139,7 @@ def _by_file(streams: Iterable[_Stream]) -> dict[ChangedFile, list[_Stream]]:
 
 def _matches(removed: Iterable[_Stream], added: Iterable[_Stream], min_weight: int = 1) -> Iterator[_Match]:
     """Yield the best match for each stretch of added lines, among the lines that are unmatched at that time."""
-    added = [new for new in added if any(map(new.is_unmatched, new.starts()))]
+    added = [new for new in added if new.unmatched - new.empty]
     if not added:
         return
     places: dict[str, deque[tuple[_Stream, int]]] = defaultdict(deque)
@@ -204,12 +205,12 @@ def _groups(old: _Stream, old_index: int, new: _Stream, new_index: int) -> Itera
     while old_index < len(old.lines) and new_index < len(new.lines):
         if old_index + new_index - last_end > _MAX_GROUP_LINES:
             return
-        if old.is_empty(old_index) and new.is_empty(new_index):
+        if old_index in old.empty and new_index in new.empty:
             group = _Group(range(old_index, old_index + 1), range(new_index, new_index + 1))
-        elif old.is_empty(old_index):
+        elif old_index in old.empty:
             old_index += 1
             continue
-        elif new.is_empty(new_index) and not new.lines[new_index].text.strip():
+        elif new_index in new.empty and not new.lines[new_index].text.strip():
             new_index += 1
             continue
         else:
@@ -221,7 +222,7 @@ def _groups(old: _Stream, old_index: int, new: _Stream, new_index: int) -> Itera
             group = found
         if _is_unused(old, new, group):
             yield group
-        elif not old.is_empty(old_index):
+        elif old_index not in old.empty:
             return
         old_index, new_index = group.old.stop, group.new.stop
         has_begun, last_end = True, old_index + new_index
@@ -231,7 +232,7 @@ def _group_after_edit(old: _Stream, old_index: int, new: _Stream, new_index: int
     """Find where the same code goes on after a few lines that were written, removed or edited on the way."""
     for removed, added in _SMALL_EDITS:
         old_start, new_start = old_index + removed, new_index + added
-        if old.is_empty(old_start) or new.is_empty(new_start):
+        if old_start in old.empty or new_start in new.empty:
             continue
         if group := _group_at(old, old_start, new, new_start):
             passed = old.lines[old_index:old_start] + new.lines[new_index:new_start]
@@ -266,7 +267,7 @@ def _group_at(old: _Stream, old_start: int, new: _Stream, new_start: int) -> _Gr
 def _with_punctuation(stream: _Stream, start: int, end: int) -> range:
     """Extend these lines by those below that hold only optional punctuation, such as a closing parenthesis."""
     limit = end + _LOOK_AHEAD
-    while end < limit and stream.is_empty(end) and stream.lines[end].text.strip() and end not in stream.matched:
+    while end < limit and end in stream.empty and stream.lines[end].text.strip() and end not in stream.matched:
         end += 1
     return range(start, end)
 
@@ -277,10 +278,8 @@ def _is_unused(old: _Stream, new: _Stream, group: _Group) -> bool:
 
 def _weight(old: _Stream, new: _Stream, groups: Iterable[_Group]) -> int:
     """Score the evidence that these groups were moved. A definition with its body is enough, however short."""
-    changed = (
-        group for group in groups if any(map(old.is_unmatched, group.old)) and any(map(new.is_unmatched, group.new))
-    )
-    lines = [new.lines[index].text for group in changed for index in group.new if not new.is_empty(index)]
+    changed = (group for group in groups if old.has_unmatched(group.old) and new.has_unmatched(group.new))
+    lines = [new.lines[index].text for group in changed for index in group.new if index not in new.empty]
     letters = sum(max(len(_NO_LETTER.sub("", line)), _MIN_LETTERS_PER_LINE) for line in lines)
     if len(lines) > 1 and is_definition(lines[0].strip()):
         letters += _MIN_MOVED_LETTERS
@@ -292,7 +291,7 @@ def _record_all(matches: Iterable[_Match]) -> None:
         if not all(_is_unused(old, new, group) for group in groups if old.code_of(group.old)):
             continue
         for group in groups:
-            was_removed, is_added = any(map(old.is_unmatched, group.old)), any(map(new.is_unmatched, group.new))
+            was_removed, is_added = old.has_unmatched(group.old), new.has_unmatched(group.new)
             if was_removed and is_added:
                 _record(old, new, group)
             elif was_removed:
@@ -305,8 +304,8 @@ def _record_all(matches: Iterable[_Match]) -> None:
 
 def _record(old: _Stream, new: _Stream, group: _Group) -> None:
     origin = _origin(old.path, [old.lines[index] for index in group.old])
-    old.matched.update(dict.fromkeys(group.old, origin))
-    new.matched.update(dict.fromkeys(group.new, origin))
+    old.match(group.old, origin)
+    new.match(group.new, origin)
 
 
 def _origin(path: str, lines: Sequence[Line]) -> Origin:
@@ -316,7 +315,7 @@ def _origin(path: str, lines: Sequence[Line]) -> Origin:
 def _match_blank_lines(old: _Stream, new: _Stream) -> None:
     def blank(stream: _Stream) -> list[range]:
         indices = (index for index, line in enumerate(stream.lines) if not line.text.strip())
-        return [range(index, index + 1) for index in indices if stream.is_unmatched(index)]
+        return [range(index, index + 1) for index in indices if index in stream.unmatched]
 
     for before, after in zip(blank(old), blank(new), strict=False):
         _record(old, new, _Group(before, after))
@@ -327,20 +326,20 @@ def _match_imports(removed: Sequence[_Stream], added: Iterable[_Stream]) -> None
     imported: dict[str, tuple[_Stream, range]] = {}
     for old in removed:
         for statement in imports_in([line.text for line in old.lines]):
-            if any(map(old.is_unmatched, statement.lines)):
+            if old.has_unmatched(statement.lines):
                 imported.update(dict.fromkeys(statement.names, (old, statement.lines)))
 
     if not imported:
         return
     for new in added:
         for statement in imports_in([line.text for line in new.lines]):
-            if not any(map(new.is_unmatched, statement.lines)) or not statement.names <= imported.keys():
+            if not new.has_unmatched(statement.lines) or not statement.names <= imported.keys():
                 continue
             sources = dict.fromkeys(imported[name] for name in sorted(statement.names))
             origin = _origin(removed[0].path, [old.lines[index] for old, indices in sources for index in indices])
-            new.matched.update(dict.fromkeys(statement.lines, origin))
+            new.match(statement.lines, origin)
             for old, indices in sources:
-                old.matched.update(dict.fromkeys(indices, origin))
+                old.match(indices, origin)
             for name in statement.names:
                 del imported[name]
 

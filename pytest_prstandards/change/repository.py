@@ -18,6 +18,7 @@ from .git import Git, GitError, find_git, scratch_folder, split_nul
 
 MAX_FILE_BYTES = 10 * 2**20
 SYMLINK, SUBMODULE = "120000", "160000"
+READ_AHEAD = 50  # Their ids must fit in the smallest pipe, of 4 KiB, or git and we could wait for each other.
 _MAX_LINK_HOPS = 8
 _MIN_TIMEOUT = 5  # seconds for local work, which a run that is past its deadline still needs for its report
 
@@ -36,6 +37,7 @@ class Repository:
         self._git_with_token: Git | None = None
         self._blob_reader: subprocess.Popen[bytes] | None = None
         self._blob_lock = threading.Lock()
+        self._read_ahead: dict[str, bytes | None] = {}
         self._trees: dict[str, GitTree] = {}
         self._scratch = ExitStack()
         self._scratch_variables: dict[str, str] = {}  # They send new objects to a scratch folder.
@@ -97,20 +99,15 @@ class Repository:
     def blob(self, object_id: str) -> bytes | None:
         """Return a file's content, or None if it is over the size limit."""
         with self._blob_lock:
-            if self._blob_reader is None:
-                git = self.git.with_variables(self._scratch_variables)
-                self._blob_reader = git.start(self.root, "cat-file", "--batch")
-            requests, replies = self._blob_reader.stdin, self._blob_reader.stdout
-            assert requests and replies
-            requests.write(f"{object_id}\n".encode())
-            requests.flush()
-            size = replies.readline().rpartition(b" ")[2].strip()
-            if size.isdigit() and int(size) <= MAX_FILE_BYTES:
-                return replies.read(int(size) + 1)[:-1]
-            self._stop_blob_reader()
-            if not size.isdigit():
-                raise GitError(f"git cannot read the object {object_id}: clone again, without --filter")
-            return None
+            if object_id in self._read_ahead:
+                return self._read_ahead.pop(object_id)
+            return self._read_blobs([object_id])[object_id]
+
+    def read_ahead(self, object_ids: Sequence[str]) -> None:
+        """Read up to `READ_AHEAD` files that `blob` is about to be asked for. One at a time, git and we take turns."""
+        assert len(object_ids) <= READ_AHEAD
+        with self._blob_lock:
+            self._read_ahead = self._read_blobs(object_ids)
 
     def tracks(self, path: Path) -> bool:
         """Tell whether git tracks `path`, anything in it, or a link or submodule on the way to it."""
@@ -136,6 +133,26 @@ class Repository:
                 raise
             self._git_with_token.run(self.root, *args, timeout=max(0.1, self.remaining()))
             self.git = self._git_with_token  # A partial clone fetches during other commands too.
+
+    def _read_blobs(self, object_ids: Sequence[str]) -> dict[str, bytes | None]:
+        """Read these files, up to the first that is over the size limit."""
+        if self._blob_reader is None:
+            git = self.git.with_variables(self._scratch_variables)
+            self._blob_reader = git.start(self.root, "cat-file", "--batch")
+        requests, replies = self._blob_reader.stdin, self._blob_reader.stdout
+        assert requests and replies
+        requests.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
+        requests.flush()
+        blobs: dict[str, bytes | None] = {}
+        for object_id in object_ids:
+            size = replies.readline().rpartition(b" ")[2].strip()
+            if not size.isdigit() or int(size) > MAX_FILE_BYTES:
+                self._stop_blob_reader()
+                if not size.isdigit():
+                    raise GitError(f"git cannot read the object {object_id}: clone again, without --filter")
+                return blobs | {object_id: None}
+            blobs[object_id] = replies.read(int(size) + 1)[:-1]
+        return blobs
 
     def _stop_blob_reader(self) -> None:
         if reader := self._blob_reader:

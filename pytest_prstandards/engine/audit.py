@@ -27,7 +27,7 @@ async def plan_audit(project: Project, within: Sequence[Path]) -> Plan:
     change, head = await asyncio.to_thread(_read_tracked_files, project, within)
     exclusions = Exclusions(project.trusted, project.settings.exclude)
     paired = checks.without_pull_request(checks.pair(loaded.standards, change, head, exclusions))
-    context = checks.review_context(change, head, None, loaded, exclusions)
+    context = checks.review_context(change, head, None, loaded, exclusions, paired)
     return Plan(context, [*checks.grounding_checks(loaded), *paired], loaded.notices)
 
 

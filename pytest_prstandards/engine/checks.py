@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -52,14 +53,20 @@ def without_pull_request(checks: Sequence[Check]) -> list[Check]:
 
 
 def review_context(
-    change: Change, head: GitTree, pull: PullRequest | None, loaded: LoadedStandards, exclusions: Exclusions
+    change: Change,
+    head: GitTree,
+    pull: PullRequest | None,
+    loaded: LoadedStandards,
+    exclusions: Exclusions,
+    paired: Sequence[Check],
 ) -> ReviewContext:
     """What a model may be shown: no excluded file, in the change or through a lookup."""
     exclusions = exclusions.for_change(change, head)
     readable = (file for file in change.files if file.hunks and not exclusions.reason(file.path))
     shown = [_without_origins(file, frozenset(filter(exclusions.reason, _origin_paths(file)))) for file in readable]
     lookups = Lookups(head, change, exclusions.reason, loaded.standards)
-    return ReviewContext(change, shown, pull, loaded, lookups, head)
+    views = {check.file for check in paired if check.file and not check.preset_verdict and not check.standard.patterns}
+    return ReviewContext(change, shown, pull, loaded, lookups, head, Counter(view.path for view in views))
 
 
 class _Views:

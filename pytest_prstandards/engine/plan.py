@@ -97,7 +97,7 @@ async def plan_change(project: Project, written: Collection[str]) -> Plan:
     if why_undescribed:
         paired = without_description(paired, why_undescribed)
     built_in = [*checks.grounding_checks(loaded), *configuration.config_checks(touched, broken_after, broken)]
-    context = checks.review_context(change, head, pull, loaded, exclusions)
+    context = checks.review_context(change, head, pull, loaded, exclusions, paired)
     return Plan(context, [*built_in, *paired], (*notices, *loaded.notices))
 
 
@@ -124,8 +124,8 @@ def plan_past_change(
     assert commits.base
     head = project.repository.tree(commits.head)
     change = read_change(project.repository, commits.base, head, commits.head, project.unread_globs)
-    context = checks.review_context(change, head, pull, loaded, exclusions)
-    return Plan(context, checks.pair(loaded.standards, change, head, exclusions), loaded.notices)
+    paired = checks.pair(loaded.standards, change, head, exclusions)
+    return Plan(checks.review_context(change, head, pull, loaded, exclusions, paired), paired, loaded.notices)
 
 
 def _read_change(project: Project, written: Collection[str]) -> _ChangeAndHead:

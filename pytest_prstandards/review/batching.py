@@ -18,6 +18,7 @@ T = TypeVar("T")
 MAX_STANDARDS, MAX_STANDARDS_CHARS, MAX_FILES = 60, 72_000, 40
 # What is only just too big stays one request, as a second would pay for the standards or the files again.
 SLACK = 1.25
+_OPEN_REQUESTS = 16  # A group goes into the first of the latest requests that has room for it.
 
 
 @dataclass(frozen=True)
@@ -201,27 +202,34 @@ def _limited(tasks: Iterable[Task], standards: Iterable[Standard]) -> list[Task]
     return [task for task in limited if task.standards]
 
 
-def _fill(tasks: Sequence[Task], limit: int) -> Iterator[list[Task]]:
+@dataclass
+class _Request:
+    tasks: list[Task]
+    room: int  # characters
+
+    def takes(self, group: Sequence[Task], size: int) -> bool:
+        return size <= self.room and len(self.tasks) + len(group) <= MAX_FILES
+
+
+def _fill(tasks: Sequence[Task], limit: int) -> list[list[Task]]:
     """Fill requests group by group. The order is that of the items as far as it can be, so `-x` can stop early."""
     groups: dict[object, list[Task]] = defaultdict(list)
     for task in tasks:
         groups[task.group or task].append(task)
     sizes = [_size(group) for group in groups.values()]
     room = room_in_a_request(sum(sizes), limit)
-    request: list[Task] = []
-    filled = 0
+    requests: list[_Request] = []
     for group, size in zip(groups.values(), sizes, strict=True):
         chunk = group[0].chunk
         if chunk.overview or injection.is_suspicious_diff(chunk.body[0]):
-            yield group
+            requests.append(_Request(group, room=-1))
             continue
-        if request and (filled + size > room or len(request) + len(group) > MAX_FILES):
-            yield request
-            request, filled = [], 0
-        request += group
-        filled += size
-    if request:
-        yield request
+        request = next((each for each in requests[-_OPEN_REQUESTS:] if each.takes(group, size)), None)
+        if request is None:
+            requests.append(request := _Request([], room))
+        request.tasks += group
+        request.room -= size
+    return [request.tasks for request in requests]
 
 
 def _size(tasks: Sequence[Task]) -> int:

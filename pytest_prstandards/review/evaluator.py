@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..domain import Change, ChangedFile, Check, LoadedStandards, PullRequest, Standard, Tree, Verdict
@@ -22,6 +22,8 @@ class ReviewContext:
     loaded: LoadedStandards
     lookups: Lookups
     head: Tree | None = None  # with the excluded files, so a model reads it only through `lookups`
+    # In how many forms each path is sent, as moved code can be old to one standard and new to another.
+    forms: Mapping[str, int] = field(default_factory=dict)
 
 
 class Evaluator(Protocol):

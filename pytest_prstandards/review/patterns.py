@@ -44,13 +44,17 @@ class PatternEvaluator:
     async def evaluate(self, context: ReviewContext, checks: Sequence[Check], deliver: Deliver) -> None:
         await asyncio.sleep(0)  # Let the model's requests start first.
         text_of = cache(lambda file: _AddedText(file.path, file.hunks, file.origins))
+        verdicts = []
         for check in checks:
             if check.file:
                 texts = [text_of(check.file)]
             else:
                 texts = [_words_of(context), *map(text_of, check.files)]
             findings = tuple(finding for text in texts for finding in _findings(check.standard, text))
-            deliver(check, Verdict(findings, judged_by=JUDGE) if findings else _CLEAN)
+            verdicts.append(Verdict(findings, judged_by=JUDGE) if findings else _CLEAN)
+        # Each search lets other threads run, so one that waits for verdicts would be woken for every single one.
+        for check, verdict in zip(checks, verdicts, strict=True):
+            deliver(check, verdict)
 
 
 def _words_of(context: ReviewContext) -> _AddedText:

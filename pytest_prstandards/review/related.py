@@ -9,7 +9,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .batching import MAX_FILES, room_in_a_request
@@ -61,14 +61,20 @@ class _Link(NamedTuple):
 
 
 class RelatedFiles:
-    def __init__(self, diffs: Sequence[FileDiff], read: Callable[[str], str], limit: int) -> None:
-        """`read` gives a file's whole text at the head. `limit` is the characters that fill a request."""
+    def __init__(
+        self, diffs: Sequence[FileDiff], read: Callable[[str], str], limit: int, forms: Mapping[str, int]
+    ) -> None:
+        """`read` gives a file's whole text at the head, and `limit` the characters that fill a request.
+
+        `forms` is as in `ReviewContext`.
+        """
         self._limit = limit
         self._diffs = {diff.path: diff for diff in diffs}
         self._links: dict[str, set[str]] = defaultdict(set)
         self._groups = {path: [path] for path in self._diffs}
-        self._sizes = {path: diff.size_with_header for path, diff in self._diffs.items()}  # by a group's first path
-        self._full: set[str] = set()  # groups, by their first path
+        # A group is known by its first path.
+        self._sizes = {path: diff.size_with_header * forms.get(path, 1) for path, diff in self._diffs.items()}
+        self._full: set[str] = set()
         self._room = room_in_a_request(sum(self._sizes.values()), limit)
         if len(diffs) < 2:
             return

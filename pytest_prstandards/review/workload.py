@@ -81,7 +81,7 @@ class Workload:
         globs = {standard.paths for standard in standards if standard.scope == "file" and not standard.patterns}
         judged = (file for file in self._context.files if any(matcher(paths)(file.path) for paths in globs))
         diffs = [diff for diff in map(self._diff, judged) if not injection.is_suspicious_diff(diff)]
-        return RelatedFiles(diffs, self._context.lookups.whole_text, self._limit)
+        return RelatedFiles(diffs, self._context.lookups.whole_text, self._limit, self._context.forms)
 
     def keep(self, assessed: Iterable[Assessed]) -> None:
         """Cache the assessments that are free of errors and of doubt."""

@@ -14,7 +14,7 @@ from .items import CollectionPlugin, is_on_command_line, take_selection
 def register(config: pytest.Config) -> None:
     """Add the plugins for a run with --pr-standards: those of an xdist worker, or those of the controller."""
     if not config.option.pr_with_tests:
-        _tune_garbage_collector(config)
+        config.pluginmanager.register(_RareGarbageCollection())
     config.addinivalue_line("markers", "standard(id): a check of the standard with this id")
     expression = config.option.markexpr
     if expression and "standard" not in expression and not is_on_command_line(config, "-m"):
@@ -39,9 +39,14 @@ def register(config: pytest.Config) -> None:
         config.pluginmanager.register(CollectionPlugin(controller))
 
 
-def _tune_garbage_collector(config: pytest.Config) -> None:
-    """Collect garbage rarely, and not at the exit, since nearly all objects of a run live to its end."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
-    config.add_cleanup(lambda: gc.set_threshold(*usual))
-    config.add_cleanup(gc.freeze)
+class _RareGarbageCollection:
+    """Collects garbage rarely, and not at the end, since nearly all objects of a run live until then."""
+
+    def __init__(self) -> None:
+        self._usual = gc.get_threshold()
+        gc.set_threshold(100_000)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_unconfigure(self) -> None:
+        gc.set_threshold(*self._usual)
+        gc.freeze()

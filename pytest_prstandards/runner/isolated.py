@@ -22,6 +22,7 @@ from .summary import ISOLATED
 
 # They have nothing to do here, yet cost time for each item or at the end.
 _IDLE_PLUGINS = ("debugging", "doctest", "legacypath", "threadexception", "unittest", "unraisableexception")
+_MAY_ASK_FOR_LOGS = re.compile(r"^--log|^@|log_")  # a flag, a file of more arguments, or an ini option
 
 
 class _IsolationPlugin:
@@ -83,6 +84,8 @@ def _run(arguments: list[str], given: RunOptions, cache: Path) -> int:
     options = [f"--config-file={os.devnull}", f"--rootdir={here}", "-o", f"cache_dir={state}"]
     options += ["--noconftest", "--assert=plain", "-p", "pytest_prstandards.plugin", "-p", "xdist.plugin"]
     options += ["--capture=sys", *(f"-pno:{name}" for name in _IDLE_PLUGINS)]
+    if not any(map(_MAY_ASK_FOR_LOGS.search, arguments)):
+        options.append("-pno:logging")  # It takes a sixth of an item's time.
     isolated = _IsolationPlugin(given)
     code = pytest.main([*options, "--pr-standards", *_with_values_attached(arguments)], plugins=[isolated])
     if code == pytest.ExitCode.USAGE_ERROR and not isolated.started:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Generator, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -129,5 +129,11 @@ class CheckItem(pytest.Item):
         return described
 
     def reportinfo(self) -> tuple[str, int, str]:
+        path, line, heading = self.location
+        return f"{self.path}{os.sep}{path}", line, heading
+
+    @cached_property
+    def location(self) -> tuple[str, int, str]:
+        """pytest would work this out from `reportinfo`, which takes a tenth of an item's time."""
         item_name = self._source.names[self._index]
-        return f"{self.path}{os.sep}{item_name.path}", 0, f"{item_name.standard}: {item_name.path}"
+        return item_name.path.replace("/", os.sep), 0, f"{item_name.standard}: {item_name.path}"

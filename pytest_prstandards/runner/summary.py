@@ -65,10 +65,12 @@ def told_in_our_section(terminal: Any, ours: Container[str]) -> Iterator[None]:
     An outage hits many checks, and we name each cause once. Under `--tb=line` we give each finding a line.
     """
     kinds = []
+    if getattr(terminal.config.option, "durations", None) is None:
+        kinds.append("")  # the reports of set-up and teardown, all of which pytest would search for each failure
     if wants_one_line_each(terminal.config):
-        kinds = ["error", "failed"]
+        kinds += ["error", "failed"]
     elif terminal.verbosity <= 0:
-        kinds = ["error"]
+        kinds.append("error")
     complete = {kind: terminal.stats[kind] for kind in kinds if kind in terminal.stats}
     for kind, reports in complete.items():
         terminal.stats[kind] = [report for report in reports if report.nodeid not in ours]
