@@ -5,12 +5,22 @@ installed when the run first imports it, from pinned wheels like all the rest.
 """
 
 import json
+import os
 import subprocess
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 
 GROUP_OF_MODULE = {"mcp": "mcp", "google": "vertex", "botocore": "bedrock"}
+IMPORTED_LAST = (
+    "markdown_it",
+    "httpx",
+    "genai_prices.data",
+    "httpcore",
+    "anyio._backends._asyncio",
+    "pydantic.type_adapter",
+)
 
 
 class InstallOnImport:
@@ -35,8 +45,18 @@ class InstallOnImport:
         return PathFinder.find_spec(name)
 
 
+def compiling_ahead() -> AbstractContextManager[object]:
+    """Have another core compile the libraries that the run imports last, unless an earlier run did."""
+    first = PathFinder.find_spec(IMPORTED_LAST[0])
+    if first and first.cached and os.path.exists(first.cached):  # noqa: PTH110
+        return nullcontext()
+    command, nowhere = [sys.executable, "-I", "-c", f"import {', '.join(IMPORTED_LAST)}"], subprocess.DEVNULL
+    return subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+
+
 if __name__ == "__main__":
     sys.meta_path.append(InstallOnImport(json.loads(sys.argv.pop(1))))
-    from pytest_prstandards.cli import main
+    with compiling_ahead():
+        from pytest_prstandards.cli import main
 
-    sys.exit(main())
+        sys.exit(main())
