@@ -2,14 +2,13 @@
 
 import argparse
 import asyncio
-import tempfile
-from pathlib import Path
 
 from pytest_prstandards.engine import CommitRange, open_run
 from tests.stand_ins.model import is_exam
 
 from ..quality.history import cases
 from ..quality.history.clone import Clone
+from . import real_repositories
 from .meter import Meter, tokens
 from .running import INSTANT, MODEL
 from .tables import Results
@@ -17,13 +16,10 @@ from .tables import Results
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed.rule_files", description=__doc__)
-    parser.add_argument("--clone", nargs="+", default=[], metavar="OWNER/NAME=SOURCE", help="in place of GitHub's")
-    sources = dict(entry.partition("=")[::2] for entry in parser.parse_args().clone)
+    real_repositories.add_clone_option(parser)
     results = Results()
-    with tempfile.TemporaryDirectory() as folder, Meter() as meter:
-        for repository in cases.load(cases.CASES_FILE):
-            source = sources.get(repository.name, f"https://github.com/{repository.name}.git")
-            clone = Clone(Path(folder, repository.slug), repository, source)
+    with Meter() as meter:
+        for repository, clone in real_repositories.clones(parser.parse_args()):
             measured = [asyncio.run(_measure(clone, case, meter)) for case in repository.cases]
             sent, floor = map(sum, zip(*measured, strict=True))
             results.ratio(

@@ -30,9 +30,9 @@ class Results:
         return Results(self.targets + other.targets, self.runs + other.runs)
 
     def markdown(self) -> str:
-        targets = _table(["What", "Measured", "Target", "Result"], "-|-:|-|-", self.targets)
+        targets = table(["What", "Measured", "Target", "Result"], "-|-:|-|-", self.targets)
         columns = ["Run", "Tool", "Wall", "Peak memory", "Requests", "First request", "Cost units", "Lines sent"]
-        return "\n\n".join(filter(None, [targets, _table(columns, "-|-" + "|-:" * 6, self.runs)]))
+        return "\n\n".join(filter(None, [targets, table(columns, "-|-" + "|-:" * 6, self.runs)]))
 
 
 def figure(value: float, unit: str = "") -> str:
@@ -41,6 +41,6 @@ def figure(value: float, unit: str = "") -> str:
     return f"{value:,.{2 if unit == 's' else 0}f} {unit}".strip()
 
 
-def _table(columns: list[str], alignment: str, rows: list[list[str]]) -> str:
+def table(columns: list[str], alignment: str, rows: list[list[str]]) -> str:
     head, *body = (f"| {' | '.join(cells)} |" for cells in [columns, *rows])
     return "\n".join([head, f"|{alignment}|", *body]) if rows else ""
