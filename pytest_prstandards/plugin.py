@@ -23,7 +23,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
         options.noconftest = True
         options.cov_source = []  # With no tests to run, a coverage threshold in `addopts` would fail every change.
         # pytest would parse all our modules to rewrite their asserts, on each new install.
-        sys.meta_path[:] = [each for each in sys.meta_path if each is not early_config.pluginmanager.rewrite_hook]
+        rewriter: object = early_config.pluginmanager.rewrite_hook
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not rewriter]
     return (yield)
 
 

@@ -14,6 +14,7 @@ from pytest_prstandards.settings import flag
 
 from .forges.conftest import github, start  # noqa: F401
 from .harness import NO_EVAL, NO_PRINT
+from .review.scripting import REFUTED, claim, script
 from .stand_ins.model import is_second_look
 from .stand_ins.server import Response
 
@@ -242,6 +243,14 @@ def test_the_detector_is_loaded_only_for_a_finding_near_something_like_a_key(rep
     repo.pull_request(PATTERN, {"a.py": line.format(TOKEN) + "\n"})
     run = repo.check(env={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True)
     assert ("kingfisher_sdk" in run.output) == loaded
+
+
+def test_an_error_that_quotes_a_claim_holds_no_secret(repo, model):
+    repo.pull_request(PROSE, {"a.py": 'password = "swordfish"\n'})
+    script(model, {"findings": [claim(quote="nowhere()", why="Commits swordfish")]}, second_look=REFUTED)
+    report, texts = everything(repo)
+    assert "Commits ***" in report["checks"][0]["reason"]
+    assert leaks(texts, "swordfish") == []
 
 
 def test_hostile_lines_do_not_hang_a_run(repo):

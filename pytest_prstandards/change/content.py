@@ -89,7 +89,7 @@ def content_of(path: str, data: bytes) -> Content:
     if rows is None and data[:2] in _UTF_16 and b"\0" in data:
         rows = _with_ascii_readings(text, _UTF_16[data[:2]])
     if rows is None:
-        is_plain = text.isascii() and "\r" not in text  # far quicker to tell
+        is_plain = not any(character in text for character in "\r\u2028\u2029")  # far quicker to tell
         if is_plain or not _HIDDEN_LINE_END.search(text):
             return Content(text)
         rows = _numbered(text)

@@ -19,7 +19,9 @@ def masked(assessment: Assessment, chunk: Chunk) -> Assessment:
     for diff in chunk.diffs:
         _learn(diff)
     claims = tuple(map(_masked_claim, assessment.claims))
-    return replace(assessment, claims=claims, dependencies=tuple(map(_masked_dependency, assessment.dependencies)))
+    dependencies = tuple(map(_masked_dependency, assessment.dependencies))
+    error = assessment.error and secrets.scrub_prose(assessment.error)  # It may quote a claim.
+    return replace(assessment, claims=claims, dependencies=dependencies, error=error)
 
 
 @lru_cache(maxsize=64)

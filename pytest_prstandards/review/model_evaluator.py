@@ -63,7 +63,7 @@ class ModelEvaluator:
                 judge = Judge(self._models, self._examiner, context.lookups, work.related, self._settings)
                 for batches in _by_prefix(work.batches):
                     tasks.create_task(self._send(batches, judge, work, collector))
-            collector.take([(pending, chunk, masked(recalled, chunk)) for pending, chunk, recalled in work.recalled])
+            collector.take(work.recalled, is_cached=True)
 
     async def _send(self, batches: Sequence[Batch], judge: Judge, work: Workload, collector: _Collector) -> None:
         """Judge batches that share their prefix."""
@@ -78,8 +78,7 @@ class ModelEvaluator:
             for (chunk, standard), assessment in (await judge.judge(batch)).items():
                 pending = work.waiting[chunk, standard]
                 pending.cached = False
-                assessed.append((pending, chunk, masked(assessment, chunk)))
-            work.keep(assessed)
+                assessed.append((pending, chunk, assessment))
             collector.take(assessed)
 
         await asyncio.gather(*map(judge_one, batches))
@@ -104,34 +103,46 @@ class ModelEvaluator:
 
 
 class _Collector:
-    """Takes assessments as they come, gets them their second look, and delivers each check that is complete."""
+    """Gets assessments their second look as they come, masks and caches them, and delivers each complete check."""
 
     def __init__(self, work: Workload, second_look: SecondLook, tasks: asyncio.TaskGroup, deliver: Deliver) -> None:
         self._work, self._second_look, self._tasks, self._deliver = work, second_look, tasks, deliver
         self._awaiting: dict[tuple[Chunk, Standard], PendingCheck] = {}  # a second look
+        self._masking = asyncio.Lock()  # Waiting threads would hold up those that look up the provider's address.
 
-    def take(self, assessed: Sequence[Assessed]) -> None:
+    def take(self, assessed: Sequence[Assessed], *, is_cached: bool = False) -> None:
         due: dict[tuple[Block, ...], dict[tuple[Chunk, Standard], Assessment]] = defaultdict(dict)  # by preamble
+        settled = []
         for pending, chunk, assessment in assessed:
             standard = pending.check.standard
             if self._second_look.due(standard, assessment):
                 due[pending.preamble][chunk, standard] = assessment
                 self._awaiting[chunk, standard] = pending
             else:
-                self._complete(pending, chunk, assessment)
+                settled.append((pending, chunk, masked(assessment, chunk)))
         for preamble, assessments in due.items():
             for share in self._second_look.shares(assessments):
                 self._tasks.create_task(self._verify(preamble, share))
+        if not is_cached:
+            self._work.keep(settled)
+        for entry in settled:
+            self._complete(*entry)
 
     async def _verify(self, preamble: Sequence[Block], share: Reviewed) -> None:
-        reviewed = await self._second_look.review(preamble, share)
-        verified = [
-            (self._awaiting.pop((chunk, standard)), chunk, masked(assessment, chunk))
-            for (chunk, standard), assessment in reviewed.items()
-        ]
-        self._work.keep(verified)
-        for entry in verified:
+        reviewed, _ = await asyncio.gather(self._second_look.review(preamble, share), self._mask_and_keep(share))
+        for entry in await self._mask_and_keep(reviewed):
             self._complete(*entry)
+
+    async def _mask_and_keep(self, share: Reviewed) -> list[Assessed]:
+        """Mask in a thread, as the first time can take seconds, during which the second look goes on."""
+        entries = (
+            (self._awaiting[chunk, standard], chunk, masked(assessment, chunk))
+            for (chunk, standard), assessment in share.items()
+        )
+        async with self._masking:
+            assessed: list[Assessed] = await asyncio.to_thread(list, entries)
+        self._work.keep(assessed)
+        return assessed
 
     def _complete(self, pending: PendingCheck, chunk: Chunk, assessment: Assessment) -> None:
         pending.assessments[chunk] = assessment
