@@ -1,6 +1,7 @@
 """Writes a file whole or not at all, and follows the paths that a user names."""
 
 import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 
@@ -37,3 +38,12 @@ def real_path(path: Path) -> Path:
 def exists(path: Path) -> bool:
     """Unlike `Path.exists`, this does not raise for a name that is too long, or in a folder that is closed to us."""
     return os.path.exists(path)  # noqa: PTH110
+
+
+def under(places: Iterable[Path], root: Path) -> Callable[[str], bool]:
+    """Return a test of whether a path, counted from `root`, is one of these files or lies in one of these folders."""
+    real = [real_path(place) for place in places]
+    if any(map(root.is_relative_to, real)):
+        return lambda path: True
+    prefixes = tuple(f"{place.relative_to(root).as_posix()}/" for place in real if place.is_relative_to(root))
+    return lambda path: f"{path}/".startswith(prefixes)

@@ -15,7 +15,7 @@ from .. import secrets
 from ..domain import WHOLE_CHANGE, Finding, Report, SetupError
 from ..engine import Engine
 from ..engine.loading import refuse_unread_sources
-from ..files import exists
+from ..files import exists, under
 from ..fixing import FileRepair, repair
 from ..report.headline import usage_line
 from ..report.locations import location
@@ -64,11 +64,7 @@ async def _work_out(paths: Sequence[Path], engine: Engine) -> tuple[Report, list
         raise SetupError("`fix` shows findings, which `metadata-only` hides: pass --pr-visibility full")
     run = await engine.open_run(within=paths)
     refuse_unread_sources(run.plan.context.loaded, project)  # An edit is verified by every standard.
-    within = [path.resolve() for path in paths] or [project.root]
-
-    def is_chosen(path: str) -> bool:
-        return any(map((project.root / path).is_relative_to, within))
-
+    is_chosen = under(paths or [project.root], project.root)
     await run.judge([check for check in run.checks if check.path == WHOLE_CHANGE or is_chosen(check.path)])
     report = await run.report()
 

@@ -10,7 +10,7 @@ from ..change import Exclusions, GitTree
 from ..change.diff import read_whole_tree
 from ..change.git import split_nul
 from ..domain import Change, SetupError
-from ..files import real_path
+from ..files import under
 from . import checks
 from .loading import load_standards, refuse_broken, refuse_no_standards
 from .plan import Plan
@@ -39,9 +39,6 @@ def _read_tracked_files(project: Project, within: Sequence[Path]) -> tuple[Chang
     if not commit:
         tracked = set(split_nul(repository.run("ls-files", "-z")))
         paths = [path for path in paths if path in tracked]
-    root, within = project.root, [real_path(path) for path in within]
-    if within and not any(root.is_relative_to(path) for path in within):
-        prefixes = tuple(f"{path.relative_to(root).as_posix()}/" for path in within if path.is_relative_to(root))
-        paths = [path for path in paths if f"{path}/".startswith(prefixes)]
+    paths = list(filter(under(within or [project.root], project.root), paths))
     files = read_whole_tree(head, sorted(paths), project.unread_globs)
     return Change(repository.empty_tree(), commit, files, kind="whole tree"), head

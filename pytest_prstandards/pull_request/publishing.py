@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ from .thread_plan import EarlierReports
 from .threads import ThreadUpdater
 
 T = TypeVar("T")
+_Tasks = dict[str, Awaitable[str]]  # by what each posts; the result says what was done
 MIN_POSTING_TIME = 30  # seconds. A run that ends at its deadline must still replace an earlier green.
 _STATES: dict[Status, StatusState] = {
     "passed": "success",
@@ -55,35 +56,44 @@ async def _by_us(forge: Forge, comments: list[Comment]) -> list[Comment]:
 
 async def publish(forge: Forge, comparison: Comparison, report: Report, settings: Settings) -> list[str]:
     """Post a whole run's report. Returns a line for each thing that was done, and for each reason why one was not."""
-    forge.allow_time(MIN_POSTING_TIME)
-    if settings.comment == "none" and not forge.ci.posts_status:
-        return []
-    current = _current_pull(forge)
-    tasks = {}
-    if settings.comment != "none" and not forge.ci.queued:
-        is_current = asyncio.ensure_future(_require_current(comparison, current))
-        comments = asyncio.ensure_future(_listed(forge, forge.comments(), is_current))
-        tasks["the comment"] = _comment(forge, report, settings, comments)
+
+    def write_comments(listing: Awaitable[list[Comment]]) -> _Tasks:
+        tasks: _Tasks = {"the comment": _comment(forge, report, settings, listing)}
         if not report.concealed:
-            tasks["inline comments"] = _threads(forge, comparison.head, report, settings, comments)
-    if forge.ci.posts_status:
-        tasks["the commit status"] = _status(forge, comparison, settings, _verdict(report), current)
-    return await _run_together(tasks)
+            tasks["inline comments"] = _threads(forge, comparison.head, report, settings, listing)
+        return tasks
+
+    return await _post(forge, comparison, settings, _verdict(report), write_comments)
 
 
 async def publish_no_verdict(forge: Forge, comparison: Comparison, settings: Settings, why: str) -> list[str]:
     """Say that a run ended without a verdict, in place of an earlier status and of a report that shows no failure."""
+
+    def write_comments(listing: Awaitable[list[Comment]]) -> _Tasks:
+        return {"the comment": _withdraw_report(forge, settings, why, listing)}
+
+    return await _post(forge, comparison, settings, StatusText("error", why), write_comments)
+
+
+async def _post(
+    forge: Forge,
+    comparison: Comparison,
+    settings: Settings,
+    verdict: StatusText,
+    write_comments: Callable[[Awaitable[list[Comment]]], _Tasks],
+) -> list[str]:
+    """Write the comments and set the status side by side, as far as this job may."""
     forge.allow_time(MIN_POSTING_TIME)
     if settings.comment == "none" and not forge.ci.posts_status:
         return []
     current = _current_pull(forge)
-    tasks = {}
+    tasks: _Tasks = {}
     if settings.comment != "none" and not forge.ci.queued:
-        is_current = asyncio.ensure_future(_require_current(comparison, current))
-        tasks["the comment"] = _withdraw_report(forge, settings, why, is_current)
+        tasks = write_comments(asyncio.ensure_future(_listed(forge, comparison, current)))
     if forge.ci.posts_status:
-        tasks["the commit status"] = _status(forge, comparison, settings, StatusText("error", why), current)
-    return await _run_together(tasks)
+        tasks["the commit status"] = _status(forge, comparison, settings, verdict, current)
+    outcomes = await asyncio.gather(*map(_outcome, tasks.values()))
+    return _lines(dict(zip(tasks, outcomes, strict=True)))
 
 
 def _current_pull(forge: Forge) -> Awaitable[PullRequest]:
@@ -95,11 +105,6 @@ def _current_pull(forge: Forge) -> Awaitable[PullRequest]:
         return await forge.pull_request()
 
     return asyncio.ensure_future(ask())
-
-
-async def _run_together(tasks: Mapping[str, Awaitable[str]]) -> list[str]:
-    outcomes = await asyncio.gather(*map(_outcome, tasks.values()))
-    return _lines(dict(zip(tasks, outcomes, strict=True)))
 
 
 async def _outcome(task: Awaitable[T]) -> T | HttpError:
@@ -127,9 +132,11 @@ async def _require_current(comparison: Comparison, current: Awaitable[PullReques
         raise HttpError(f"this run was for {comparison.target}, but the pull request goes into {pull.base_branch}")
 
 
-async def _listed(forge: Forge, listing: Awaitable[list[Comment]], is_current: Awaitable[None]) -> list[Comment]:
-    """Return the listing once we know that we may write. The login is asked for meanwhile, in case it is needed."""
-    comments, refusal, _ = await asyncio.gather(_outcome(listing), _outcome(is_current), _outcome(forge.login()))
+async def _listed(forge: Forge, comparison: Comparison, current: Awaitable[PullRequest]) -> list[Comment]:
+    """Return the comments once we know that we may write. The login is asked for meanwhile, in case it is needed."""
+    comments, refusal, _ = await asyncio.gather(
+        _outcome(forge.comments()), _outcome(_require_current(comparison, current)), _outcome(forge.login())
+    )
     if refusal:
         raise refusal
     if isinstance(comments, HttpError):
@@ -171,8 +178,8 @@ async def _keep_one_report(forge: Forge, settings: Settings, newest_id: int) -> 
     return kept
 
 
-async def _withdraw_report(forge: Forge, settings: Settings, why: str, is_current: Awaitable[None]) -> str:
-    last = await _last_report(forge, await _listed(forge, forge.comments(), is_current), settings)
+async def _withdraw_report(forge: Forge, settings: Settings, why: str, listing: Awaitable[list[Comment]]) -> str:
+    last = await _last_report(forge, await listing, settings)
     if not last:
         return ""
     previous = state.parse(last.body)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ..engine import CheckName
-from ..files import exists
+from ..files import exists, under
 from ..text import for_log, one_line
 from .items import ItemName, Selection
 
@@ -31,18 +31,15 @@ def item_names(checks: Sequence[CheckName]) -> dict[CheckName, ItemName]:
 
 def select(names: dict[CheckName, ItemName], selection: Selection, root: Path) -> dict[CheckName, ItemName]:
     """Keep the checks under the given node ids, files and folders, or all if none are given."""
-    names_everything = any(root.is_relative_to(path) for path in selection.paths)
-    if names_everything or not (selection.node_ids or selection.paths):
+    if not (selection.node_ids or selection.paths):
         return names
     wanted = _under_node_ids(names, selection.node_ids)
     for path in selection.paths:
-        under = set()
-        if path.is_relative_to(root):
-            prefix = f"{path.relative_to(root).as_posix()}/"
-            under = {check for check in names if f"{check.real_path}/".startswith(prefix)}
-        if not (under or exists(path)):
+        is_under = under([path], root)
+        found = {check for check in names if is_under(check.real_path)}
+        if not (found or exists(path)):
             raise pytest.UsageError(f"file or directory not found: {one_line(str(path))}")
-        wanted |= under
+        wanted |= found
     return {check: item_name for check, item_name in names.items() if check in wanted}
 
 
@@ -50,9 +47,9 @@ def _under_node_ids(names: dict[CheckName, ItemName], node_ids: Sequence[str]) -
     wanted: set[CheckName] = set()
     missing = []
     for node_id in node_ids:
-        under = {check for check, item_name in names.items() if f"{item_name.node_id}::".startswith(f"{node_id}::")}
-        wanted |= under
-        if not under:
+        found = {check for check, item_name in names.items() if f"{item_name.node_id}::".startswith(f"{node_id}::")}
+        wanted |= found
+        if not found:
             missing.append(node_id)
     if wanted and missing:
         raise pytest.UsageError(f"this change has no check {one_line(missing[0])}: `--co -q` lists them")
