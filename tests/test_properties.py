@@ -129,7 +129,8 @@ class Garbling:
             reply["lookups"] = [{"file": 1, "path": "a", "line": 1, "search": ""}] * (self.rng.random() < 0.1)
             for entry in [reply, *reply["findings"], *reply["lookups"]]:
                 if self.rng.random() < 0.3:
-                    entry[self.rng.choice(list(entry))] = self.junk()
+                    places = list(entry) if isinstance(entry, dict) else range(len(entry))
+                    entry[self.rng.choice(places)] = self.junk()
         whole = json.dumps(reply)
         self.replies.append(whole[: self.rng.randrange(len(whole))] if self.rng.random() < 0.1 else whole)
         return self.replies[-1]

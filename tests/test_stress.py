@@ -154,9 +154,7 @@ def test_no_secret_reaches_any_output_or_another_host(repo, model):
     loud = ["--showlocals", "--tb=long", "-vv", "-rA", "--log-cli-level=DEBUG", f"--junitxml={out / 'junit'}"]
     with Server() as elsewhere, Server() as usable:
         usable.intercept = lambda request: Response(request.headers, 307, {"Location": elsewhere.origin})
-        model.intercept = lambda request: (
-            Response({"error": request.headers}, 400) if b"z = 3" in request.body else None
-        )
+        model.intercept = lambda request: None if b"a.py" in request.body else Response({"error": request.headers}, 400)
         sources = [f"--pr-usable-url={usable.origin}", "--pr-fragments=11111111-1111-4111-8111-111111111111"]
         env = {"OPENAI_API_KEY": key, "USABLE_API_TOKEN": token}
         run = repo.check(*reports, *loud, *sources, "--pr-batch-tokens=200", env=env)

@@ -8,6 +8,7 @@ from pytest_prstandards.domain import Change, ChangedFile, Check, Hunk, Line, Lo
 from pytest_prstandards.review.cache import VerdictCache
 from pytest_prstandards.review.evaluator import ReviewContext
 from pytest_prstandards.review.lookups import Lookups
+from pytest_prstandards.review.prompt import ReportedFinding
 from pytest_prstandards.review.reviewer import Reviewer
 
 from ..stand_ins.model import PerfectJudge
@@ -27,8 +28,8 @@ ONE_ERROR = {"bad.py": "error", "good.py": []}
 def invented(**fields):
     def edit(text):
         reply = json.loads(text)
-        for finding in reply.get("findings", [])[:-1]:  # The last one is the control's.
-            finding |= fields
+        for row in reply.get("findings", [])[:-1]:  # The last one is the control's.
+            row[:] = ReportedFinding(*row)._replace(**fields)
         return {"text": json.dumps(reply)}
 
     return edit

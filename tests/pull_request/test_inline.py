@@ -82,7 +82,8 @@ def test_a_removed_line_and_a_suggestion(repo, forge, model):
             [number] = [file["n"] for file in blocks(user, "file") if file["path"] == "auth.py"]
             reply["findings"].insert(0, reply["findings"][0] | {"file": number, "line": 2, "quote": "check_access()"})
         else:
-            reply["verdicts"][0]["replacement"] = "parse(x)"
+            for verdict in reply["verdicts"]:
+                verdict["replacement"] = "parse(x)"
 
     model.edit = edit
     files = {"auth.py": "b = 2\n", "run.py": "eval(x)\n"}
