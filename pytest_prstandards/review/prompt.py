@@ -15,8 +15,6 @@ from .chunks import FileDiff, content_hash
 
 STEERING = "addresses-reviewer"
 EVERY_PATH = "*"  # looks up the list of changed paths
-# Room for about 250 findings. A request holds its price against the cost limit, so more would let fewer run at a time.
-REPLY_TOKENS = 8000
 
 DIFF_FORMAT = """\
 Files are diffs. A line is its number, a mark (+ added, - removed, space unchanged), then the code. \

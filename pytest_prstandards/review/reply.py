@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..domain import Line, Severity, Standard
-from ..providers.base import BadReply, Model
+from ..providers.base import BadReply, Model, Prompt
 from ..providers.replies import ask_for
 from ..text import slug
 from . import checkpoints, control
@@ -17,7 +17,7 @@ from .assessment import Assessment, Assessments, Claim, Placement
 from .batching import Batch, ShownFile
 from .chunks import ABOUT_THE_CHANGE, EDITED, Chunk, Location
 from .evidence import locate, mentions
-from .prompt import REPLY_TOKENS, STEERING, Lookup, Reply, ReportedFinding
+from .prompt import STEERING, Lookup, Reply, ReportedFinding
 
 
 class ParsedReply(NamedTuple):
@@ -28,8 +28,10 @@ class ParsedReply(NamedTuple):
 
 async def ask(model: Model, batch: Batch) -> ParsedReply:
     """Raises ModelError; a BadReply if the model missed the control or a checkpoint, or named what was not sent."""
-    parse = partial(_parse, model, batch)
-    return await ask_for(model, batch.system.text, batch.user.text, Reply, parse, REPLY_TOKENS)
+    # The price of all its room is held against the cost limit, so with less, more requests run at a time.
+    # A reply that is cut off is asked for again in parts, down to one file, which has the full room.
+    room = Prompt.max_tokens if len(batch.tasks) == 1 else Prompt.max_tokens // 2
+    return await ask_for(model, batch.system.text, batch.user.text, Reply, partial(_parse, model, batch), room)
 
 
 def standard_named(name: str, standards: Sequence[Standard]) -> Standard | None:

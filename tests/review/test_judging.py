@@ -103,6 +103,18 @@ def test_an_overflow_splits_files_then_lines_and_loses_none(repo, model):
     ]
 
 
+def test_a_model_that_needs_all_the_room_for_its_reply_gets_it(repo, model):
+    def thinks_long(request):
+        cut_off = completion("")
+        cut_off["choices"][0]["finish_reason"] = "length"
+        return Response(cut_off) if request.json["max_tokens"] < 24_000 and not model.is_aside(request) else None
+
+    repo.pull_request(BASE, {"a.py": "eval(x)\n", "b.py": "y = 2\n"})
+    model.intercept = thinks_long
+    assert list(repo.check().outcomes.values()) == ["failed", "passed"]
+    assert list(map(len, map(files_of, first_looks(model)))) == [2, 1, 1]
+
+
 def test_a_very_long_line_is_sent_whole(repo, model):
     repo.pull_request(BASE, {"a.py": "a=1;" * 30_000 + "eval(x);" + "b=2;" * 100 + "\n"})
     (finding,) = repo.check().report["findings"]
