@@ -14,7 +14,7 @@ from pytest_prstandards.settings import flag
 
 from .forges.conftest import github, start  # noqa: F401
 from .harness import NO_EVAL, NO_PRINT
-from .review.scripting import REFUTED, claim, script
+from .review.scripting import REFUTED, claim, lookup, script
 from .stand_ins.model import is_second_look
 from .stand_ins.server import Response
 
@@ -243,6 +243,18 @@ def test_the_detector_is_loaded_only_for_a_finding_near_something_like_a_key(rep
     repo.pull_request(PATTERN, {"a.py": line.format(TOKEN) + "\n"})
     run = repo.check(env={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True)
     assert ("kingfisher_sdk" in run.output) == loaded
+
+
+@pytest.mark.parametrize("place", ["added", "removed", "unchanged"])
+def test_a_search_for_another_files_secret_is_not_cached(repo, model, place):
+    with_it, without = {"c.yml": f"password: {PASSWORD}\n"}, {"c.yml": "user: ada\n"}
+    base, head = {"added": (without, with_it), "removed": (with_it, without), "unchanged": (with_it, {})}[place]
+    repo.pull_request(PROSE | base, head | {"b.py": "connect()\n"})
+    script(model, {"lookups": [lookup(search=PASSWORD, file="b.py")]}, {})
+    assert repo.check(f"--pr-cache-dir={repo.folder / 'verdicts'}").code == 0
+    stored = "".join(path.read_bytes().decode("latin-1") for path in (repo.folder / "verdicts").iterdir())
+    assert '"search"' in stored
+    assert leaks({"cache": stored}, PASSWORD) == []
 
 
 def test_an_error_that_quotes_a_claim_holds_no_secret(repo, model):

@@ -140,6 +140,13 @@ def test_too_many_lines_are_refused(repo, before):
     assert (done.returncode, "2,000,000 lines" in done.stderr) == (4, True), done.stderr
 
 
+def test_files_after_big_ones_are_read_as_themselves(repo):
+    sizes = {"a.png": 6, "b.png": 6, "d.png": 11}
+    images = {path: f"\0{path}".encode().ljust(mebibytes << 20) for path, mebibytes in sizes.items()}
+    repo.pull_request(BASE, images | {"c.py": "print(1)\n", "e.py": "x = 1\nprint(2)\n"})
+    assert repo.check().findings == [("no-print", "c.py", 1), ("no-print", "e.py", 2)]
+
+
 def test_an_enormous_reply_is_an_error(pr, model):
     model.intercept = lambda request: Response(b" " * 9_000_000)
     run = pr.check()

@@ -101,7 +101,10 @@ class Repository:
         with self._blob_lock:
             if object_id in self._read_ahead:
                 return self._read_ahead.pop(object_id)
-            return self._read_blobs([object_id])[object_id]
+            blobs = self._read_blobs([object_id])
+        if not blobs:
+            raise GitError(f"git cannot read the object {object_id}: clone again, without --filter")
+        return blobs[object_id]
 
     def read_ahead(self, object_ids: Sequence[str]) -> None:
         """Read up to `READ_AHEAD` files that `blob` is about to be asked for. One at a time, git and we take turns."""
@@ -135,7 +138,7 @@ class Repository:
             self.git = self._git_with_token  # A partial clone fetches during other commands too.
 
     def _read_blobs(self, object_ids: Sequence[str]) -> dict[str, bytes | None]:
-        """Read these files, up to the first that is over the size limit."""
+        """Read these files until one is missing, or together they pass the size limit. One that is over it is None."""
         if self._blob_reader is None:
             git = self.git.with_variables(self._scratch_variables)
             self._blob_reader = git.start(self.root, "cat-file", "--batch")
@@ -144,14 +147,16 @@ class Repository:
         requests.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
         requests.flush()
         blobs: dict[str, bytes | None] = {}
+        room = MAX_FILE_BYTES
         for object_id in object_ids:
             size = replies.readline().rpartition(b" ")[2].strip()
-            if not size.isdigit() or int(size) > MAX_FILE_BYTES:
+            if size.isdigit() and int(size) > MAX_FILE_BYTES:
+                blobs[object_id] = None
+            if not size.isdigit() or int(size) > room:
                 self._stop_blob_reader()
-                if not size.isdigit():
-                    raise GitError(f"git cannot read the object {object_id}: clone again, without --filter")
-                return blobs | {object_id: None}
+                break
             blobs[object_id] = replies.read(int(size) + 1)[:-1]
+            room -= int(size)
         return blobs
 
     def _stop_blob_reader(self) -> None:

@@ -222,7 +222,7 @@ def _fill(tasks: Sequence[Task], limit: int) -> list[list[Task]]:
     for group, size in zip(groups.values(), sizes, strict=True):
         chunk = group[0].chunk
         if chunk.overview or injection.is_suspicious_diff(chunk.body[0]):
-            requests.append(_Request(group, room=-1))
+            requests.append(_Request(group, room=-1))  # It takes no other.
             continue
         request = next((each for each in requests[-_OPEN_REQUESTS:] if each.takes(group, size)), None)
         if request is None:

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..domain import Line
+from ..domain import WHOLE_CHANGE, Line
 from . import prompt
-from .assessment import Claim
-from .chunks import MOVED_IN, MOVED_OUT, Chunk, FileDiff, file_diff
+from .assessment import Claim, Placement
+from .chunks import HEADING, IN_HEAD, MOVED_IN, MOVED_OUT, Chunk, FileDiff, file_diff
 from .lookups import Lookups, Query
 from .prompt import Block
 from .surroundings import spans_around, widened
@@ -41,12 +41,15 @@ class Exhibits:
         shown = Shown()
         if chunk.overview:
             shown.blocks.append(prompt.file_block(chunk.overview))
-        needs_everything = any(claim.location is None for claim in claims)
+        has_one_from_nowhere = any(claim.location is None for claim in claims)
         for diff in chunk.body:
-            rows = {claim.location.row for claim in claims if claim.location and claim.location.path == diff.path}
-            if not rows and not needs_everything:
+            own = [claim for claim in claims if claim.location and claim.location.path == diff.path]
+            if not own and not has_one_from_nowhere:
                 continue
-            part = diff if needs_everything else diff.around(rows, _ROWS_AROUND)
+            rows = {claim.location.row for claim in own if claim.location}
+            # The changed line that makes old code a breach may be anywhere.
+            seeks_a_cause = not brief and any(claim.placement != Placement.NEW for claim in own)
+            part = diff if has_one_from_nowhere or seeks_a_cause else diff.around(rows, _ROWS_AROUND)
             if rows and not brief:
                 part, reads = self._with_surroundings(diff, part, rows)
                 shown.surroundings += reads
@@ -58,15 +61,14 @@ class Exhibits:
 
     def _with_surroundings(self, diff: FileDiff, near: FileDiff, rows: set[Line]) -> tuple[FileDiff, list[Query]]:
         """Widen `near` by the head's code around `rows`. Return it with the reads that give that code."""
-        file = self._lookups.changed_files.get(diff.path)
-        text = self._lookups.whole_text(diff.path) if file else ""
-        if not file or not text:
+        text = self._lookups.whole_text(diff.path) if diff.path != WHOLE_CHANGE else ""
+        first = next(row for row in diff.rows if row.mark != HEADING)
+        starts_amid_removed_lines = diff.partial and first.mark not in IN_HEAD  # Its place in the head is not known.
+        if not text or starts_amid_removed_lines:
             return max(near, diff.around(rows, _ROWS_WITHOUT_A_HEAD), key=lambda part: len(part.rows)), []
         lines = text.split("\n")
         spans = spans_around(diff, rows, lines)
-        added = {line.number for line in file.lines() if line.mark == "+"}
-        reads = [Query("read", diff.path, span.start, len(span)) for span in dict.fromkeys(spans)]
-        return widened(diff, near, spans, lines, added), reads
+        return widened(diff, near, spans, lines), [Query("read", diff.path, span.start, len(span)) for span in spans]
 
     def _origins(self, near: FileDiff, rows: set[Line]) -> Iterator[FileDiff]:
         """Yield the parts of the diff from which the claimed rows were moved, unless `near` shows them."""

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from .. import secrets
 from ..change import GitTree
 from ..change.content import read_readable
 from ..domain import Change, ChangedFile, SetupError, Standard
@@ -76,7 +77,8 @@ class Lookups:
             return False
         last_line = self.whole_text(path).count("\n") + 1
         starts = range(max(1, first - _FURTHEST_MOVE), min(last_line, first + _FURTHEST_MOVE) + 1)
-        return any(_hash(self._result(Query(kind, path, start, length)) or []) == dependency.result for start in starts)
+        nearest_first = (Query(kind, path, start, length) for start in sorted(starts, key=lambda at: abs(at - first)))
+        return any(_hash(self._result(query) or []) == dependency.result for query in nearest_first)
 
     def is_excluded(self, path: str) -> bool:
         """Tell whether the settings, or the kind of file that it is, keep the model from reading `path`."""
@@ -138,6 +140,7 @@ class Lookups:
     def _search(self, needle: str) -> _Rows:
         """List the matches. A few come with the lines below them, which spares a read of the definition sought."""
         hits = list(islice(self._hits(needle), SEARCH_HITS + 1))
+        self._learn_secrets(needle, hits)
         if not hits:
             return [("", "No matches.")]
         lines_a_hit = 1
@@ -151,6 +154,14 @@ class Lookups:
         if len(hits) > SEARCH_HITS:
             rows.append(("", "There are more matches."))
         return rows
+
+    def _learn_secrets(self, needle: str, hits: Iterable[tuple[str, int, list[str]]]) -> None:
+        """The cache keeps what was searched for. If that is a secret, the lines that hold it show so."""
+        for path, number, lines in hits:
+            secrets.learn(lines[number - 1], path)
+        for file in self._change.files:
+            if holding := [line.text for line in file.lines() if needle in line.text]:
+                secrets.learn("\n".join(holding), file.path)
 
     def _hits(self, needle: str) -> Iterator[tuple[str, int, list[str]]]:
         if self._head is None:

@@ -24,7 +24,7 @@ from .exam import Examiner
 from .judge import Judge
 from .masking import masked
 from .prompt import Block
-from .second_look import Reviewed, SecondLook
+from .second_look import SecondLook, Share
 from .workload import Assessed, PendingCheck, Workload
 
 # One small request first fills the provider's cache. That costs a second, and pays from three requests on.
@@ -128,19 +128,20 @@ class _Collector:
         for entry in settled:
             self._complete(*entry)
 
-    async def _verify(self, preamble: Sequence[Block], share: Reviewed) -> None:
+    async def _verify(self, preamble: Sequence[Block], share: Share) -> None:
+        # The claims are cached meanwhile, so that if their second look fails, only that is asked again.
         reviewed, _ = await asyncio.gather(self._second_look.review(preamble, share), self._mask_and_keep(share))
         for entry in await self._mask_and_keep(reviewed):
             self._complete(*entry)
 
-    async def _mask_and_keep(self, share: Reviewed) -> list[Assessed]:
+    async def _mask_and_keep(self, share: Share) -> list[Assessed]:
         """Mask in a thread, as the first time can take seconds, during which the second look goes on."""
-        entries = (
-            (self._awaiting[chunk, standard], chunk, masked(assessment, chunk))
-            for (chunk, standard), assessment in share.items()
-        )
+
+        def mask() -> list[Assessed]:
+            return [(self._awaiting[key], key[0], masked(assessment, key[0])) for key, assessment in share.items()]
+
         async with self._masking:
-            assessed: list[Assessed] = await asyncio.to_thread(list, entries)
+            assessed = await asyncio.to_thread(mask)
         self._work.keep(assessed)
         return assessed
 

@@ -28,7 +28,7 @@ from .second_look_prompt import Case, SecondLookReply, Verification
 _CLAIMS_OF_SEVERAL_FILES, _CLAIMS_A_REQUEST = 3, 25
 _ROUNDS = 3
 
-Reviewed = Mapping[tuple[Chunk, Standard], Assessment]
+Share = Mapping[tuple[Chunk, Standard], Assessment]  # assessments that are reviewed together
 _Ask = Callable[[Sequence[Block | str]], Awaitable[SecondLookReply]]
 
 
@@ -54,26 +54,33 @@ class SecondLook:
             return True
         return grading.may_block(standard, claim, self._settings.fail_on)
 
-    def shares(self, assessments: Reviewed) -> list[Reviewed]:
+    def shares(self, assessments: Mapping[tuple[Chunk, Standard], Assessment]) -> list[Share]:
         """Divide assessments that have due claims into those that are reviewed together."""
         by_chunk: dict[Chunk, dict[tuple[Chunk, Standard], Assessment]] = defaultdict(dict)
         for (chunk, standard), assessment in assessments.items():
             by_chunk[chunk][chunk, standard] = assessment
-        shares: list[Reviewed] = []
-        with_room: dict[int, int] = {}  # the claims that a share can still take, by its index
-        for chunk, own in by_chunk.items():
-            count = sum(len(self.due(standard, assessment)) for (_, standard), assessment in own.items())
-            if chunk.overview or any(assessment.steering for assessment in own.values()):
-                count = _CLAIMS_A_REQUEST  # Its text must not sway the verdict on another file.
-            index = next((index for index, room in with_room.items() if count <= room), len(shares))
-            if index == len(shares):
-                shares.append({})
-            shares[index] = {**shares[index], **own}
-            if (room := with_room.pop(index, _CLAIMS_OF_SEVERAL_FILES) - count) > 0:
-                with_room[index] = room
-        return shares
+        alike: dict[object, list[Share]] = defaultdict(list)
+        for own in by_chunk.values():
+            shares = alike[self._setting(self._cases(own))]
+            if shares and len(self._cases({**shares[-1], **own})) <= _CLAIMS_OF_SEVERAL_FILES:
+                shares[-1] = {**shares[-1], **own}
+            else:
+                shares.append(own)
+        return [share for shares in alike.values() for share in shares]
 
-    async def review(self, preamble: Sequence[Block], assessments: Reviewed) -> Reviewed:
+    def _setting(self, cases: Sequence[Case]) -> object:
+        """Return all that one file's request would hold besides its code. Files share a request only if that is equal.
+
+        Otherwise an exception that is meant for one file could excuse another.
+        """
+        chunk = cases[0].chunk
+        has_text_that_may_sway = chunk.overview or any(case.assessment.steering for case in cases)
+        if has_text_that_may_sway or len(cases) >= _CLAIMS_OF_SEVERAL_FILES:
+            return chunk
+        standards = frozenset(case.standard for case in cases)
+        return standards, *self._competing_rules(cases), self._exhibits.changed_paths(chunk.path)
+
+    async def review(self, preamble: Sequence[Block], assessments: Share) -> Share:
         """Verify the due claims of one share. An assessment gets an error if its look fails or leaves doubt."""
         groups = list(self._groups(assessments))
         looks = await asyncio.gather(*(self._look(preamble, group) for group in groups))
@@ -87,14 +94,19 @@ class SecondLook:
             reviewed[chunk, standard] = self._updated(standard, assessment, ours)
         return reviewed
 
-    def _groups(self, assessments: Reviewed) -> Iterator[list[Case]]:
+    def _cases(self, share: Share) -> list[Case]:
+        return [
+            Case(chunk, standard, claim, assessment)
+            for (chunk, standard), assessment in share.items()
+            for claim in self.due(standard, assessment)
+        ]
+
+    def _groups(self, share: Share) -> Iterator[list[Case]]:
         """Group the due claims by the model that made them, so that claims on neighbouring lines share a request."""
         by_model: dict[Model | None, list[Case]] = defaultdict(list)
-        for (chunk, standard), assessment in assessments.items():
-            due = self.due(standard, assessment)
-            by_model[assessment.model] += [Case(chunk, standard, claim, assessment) for claim in due]
+        for case in sorted(self._cases(share), key=_order):
+            by_model[case.assessment.model].append(case)
         for cases in by_model.values():
-            cases.sort(key=_order)
             for start in range(0, len(cases), _CLAIMS_A_REQUEST):
                 yield cases[start : start + _CLAIMS_A_REQUEST]
 
@@ -149,15 +161,15 @@ class SecondLook:
         decided: list[Claim] = []
         outcomes = []
         for case, answer in zip(cases, _in_order(reply), strict=True):
-            shown = exhibits[case.chunk]
-            rests_on = [*shown.diffs, *_rule_queries(case)]
+            rests_on = [*exhibits[case.chunk].diffs, *_rule_queries(case)]
             if reply.hangs_on_paths:
                 rests_on.append(Query("change"))
             if answer.verdict == "upheld":
                 claim = verification.upheld(case, answer)
                 claim = replace(claim, same_as=verification.same_as(answer, claim, cases, decided))
             else:
-                rests_on += shown.surroundings
+                # A dismissal ends with any of the code that was shown.
+                rests_on += (query for shown in exhibits.values() for query in (*shown.diffs, *shown.surroundings))
                 if answer.claim in swayed or case.assessment.steering:
                     claim = verification.refuted_under_influence(case.claim)
                 else:

@@ -80,7 +80,7 @@ class Verification:
     replacement: str
     last_line: int
 
-    # The answers to questions that were not asked. `reply_shape` makes a field of each that is.
+    # Without a type these are no fields, and read as empty. `reply_shape` makes a field of each that is asked for.
     trigger = ""
     same_as = 0
     cause = ""

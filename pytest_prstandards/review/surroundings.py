@@ -15,24 +15,27 @@ _LINES_ABOVE, _LINES_BELOW = 25, 10  # around code that is in no function
 _MARGIN = 3  # lines above a function, for its decorators and its comment
 _OUTER_FUNCTIONS_WITHIN, _MOST_BELOW = 50, 30  # lines
 _LONGEST_WHOLE, _PART = 300, 60  # Of a longer function, the start and the end are shown.
-_TYPE = re.compile(r"\s*(?:[\w()]+\s+)*?(?:class|interface|impl|struct|enum|trait|object|module|namespace)\b")
+_TYPE = re.compile(
+    r"(?:(?:\w+|pub\(\w+\)) +)*?"
+    r"(?:(?:class|interface|impl|trait)[ <]|(?:struct|enum|object|module|namespace) +[\w:.]+ *(?:[{:<]|$))"
+)
 
 
 def spans_around(diff: FileDiff, rows: Collection[Line], lines: Sequence[str]) -> list[range]:
     """Return the numbers of the head's `lines` that a reader needs to understand these rows."""
-    spans = []
+    wanted: set[int] = set()
     for number, row in _with_head_numbers(diff.rows):
-        if row in rows and lines:
-            spans += _spans_around(min(max(number, 1), len(lines)), row, lines)
-    return spans
+        if row in rows:
+            wanted.update(*_spans_around(min(max(number, 1), len(lines)), row, lines))
+    starts = sorted(number for number in wanted if number - 1 not in wanted)
+    stops = sorted(number + 1 for number in wanted if number + 1 not in wanted)
+    return list(map(range, starts, stops))
 
 
-def widened(
-    diff: FileDiff, near: FileDiff, spans: Sequence[range], lines: Sequence[str], added: Collection[int]
-) -> FileDiff:
+def widened(diff: FileDiff, near: FileDiff, spans: Sequence[range], lines: Sequence[str]) -> FileDiff:
     """Return the rows of `diff` that are in `near` or in `spans`, with the head's other lines in `spans` between them.
 
-    `diff` may be only a part of the file's diff, so `added` gives the numbers of all its added lines.
+    What a split file changes in its other parts is shown as unchanged: it is judged there.
     """
     wanted, near_rows = {number for span in spans for number in span}, set(near.rows)
     numbered = list(_with_head_numbers(diff.rows))
@@ -46,7 +49,7 @@ def widened(
     for number, row in kept:
         if number > last + 1:
             rows.append(Line(HEADING, 0, _heading(min(number, len(lines)), row, lines)))
-        rows.append(row._replace(mark="+") if row.mark == " " and number in added else row)
+        rows.append(row)
         last = number
     return replace(diff, rows=tuple(rows), partial=is_partial)
 
