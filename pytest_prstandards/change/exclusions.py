@@ -19,18 +19,31 @@ _ATTRIBUTES = {"linguist-generated": SkipReason.GENERATED, "linguist-vendored": 
 # A standard's bad example breaks that standard by design.
 _STANDARD_FILE = re.compile(r"(?ais)(^|/)\.standards/.*\.(md|markdown|(good|bad)[^/]*\.[^/]*)\Z")
 # Common ones that `identify` does not know. An unknown name with a NUL byte may be code, and stays an error.
-_BINARY_NAME = re.compile(
-    r"(?i)\.(7z|a|aac|aar|ai|apk|arrow|avi|avro|bin|br|ckpt|class|dat|db|dex|dll|dmg|docx?|ds_store|dylib|epub|feather"
-    r"|flac|gguf|glb|h5|hdf5|heic|icns|iso|jks|joblib|keystore|lib|lockb|lz4|m4a|mat|mkv|mmdb|mo|mov|mp4|mpg|msi|nupkg|np[yz]"
-    r"|o|od[pst]|onnx|opus|orc|p12|parquet|pb|pcap|pfx|pickle|pkl|pptx?|psd|pth?|rar|rds|rpm|safetensors|sketch"
-    r"|sqlite3?|tflite|tif|wasm|webm|xlsx?|xz|zst)\Z"
+_BINARY_EXTENSIONS = (
+    # Archives and packages
+    "7z aab aar apk br cab deb dmg egg ipa iso lz4 lzma msi nupkg rar rpm tbz2 txz vsix xz zst "
+    # Compiled code
+    "a bin class dex dll dylib lib lockb mo node o pdb pyc pyd pyo rlib wasm "
+    # Sound and video
+    "3gp aac aif aiff amr avi caf flac flv m4a m4v mid midi mkv mov mp3 mp4 mpeg mpg oga ogg ogv opus pcm webm wma "
+    "wmv "
+    # Images, fonts and models
+    "ai blend cur dds exr fbx fig glb heic heif icns jxl psd sketch stl tga tif ttc usdz xcf "
+    # Documents
+    "doc docx epub odp ods odt ppt pptx xls xlsb xlsm xlsx "
+    # Data
+    "arrow avro ckpt dat db dbf ds_store duckdb feather gguf h5 hdf5 joblib mat mmdb npy npz onnx orc parquet pb "
+    "pcap pcapng pickle pkl pt pth rds safetensors shp sqlite sqlite3 tflite "
+    # Keys
+    "der jks keystore p12 pfx "
 )
+_BINARY_ENDINGS = tuple(f".{extension}" for extension in _BINARY_EXTENSIONS.split())
 
 
 def is_named_as_binary(path: str) -> bool:
     from identify import identify
 
-    return "binary" in identify.tags_from_filename(path) or _BINARY_NAME.search(path) is not None
+    return "binary" in identify.tags_from_filename(path) or path.lower().endswith(_BINARY_ENDINGS)
 
 
 class Exclusions:

@@ -217,7 +217,7 @@ def test_in_ci_the_head_branch_and_the_merge_commit_mean_the_pull_requests_head(
 
 
 def test_common_binary_files_are_named_skips(repo):
-    names = [".DS_Store", "a.MP4", "a.docx", "a.parquet", "a.png", "a.wasm"]
+    names = [".DS_Store", "a.MP4", "a.deb", "a.docx", "a.mp3", "a.ogg", "a.parquet", "a.png", "a.pyc", "a.wasm"]
     repo.pull_request(BASE, {name: b"\0" + name.encode() for name in names})
     assert repo.check().outcomes == {("no-print", name): "skipped" for name in names}
 
