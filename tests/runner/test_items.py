@@ -215,3 +215,11 @@ def test_from_a_subfolder_the_whole_change_is_judged_and_printed_ids_can_be_past
     assert run.outcomes == OUTCOMES
     node_id = re.search(r"^FAILED (\S+)", run.output, re.M)[1]
     assert pr.check("--pr-standards", node_id, **options).outcomes == {("no-eval", "a.py"): "failed"}
+
+
+def test_pytests_own_logs_and_durations_can_be_asked_for(repo, model):
+    repo.pull_request({".standards/tidy.md": "Be tidy.\n"}, {"a.py": "x = 1\n"})
+    log = repo.folder / "run.log"
+    run = repo.check(f"--log-file={log}", "--log-level=INFO", "--durations=0", "-vv")
+    assert "POST 127.0.0.1" in log.read_text(encoding="utf-8")
+    assert "s setup " in run.output
