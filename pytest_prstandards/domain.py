@@ -373,6 +373,10 @@ def fingerprint_of(finding: Finding, identity: str) -> str:
     return digest(finding.path, PATH_DIGITS) + digest((finding.standard, finding.side, identity), 16)
 
 
+def without_path(fingerprint: str) -> str:
+    return fingerprint[PATH_DIGITS:]
+
+
 @dataclass(frozen=True)
 class Verdict:
     findings: tuple[Finding, ...] = ()
@@ -403,6 +407,11 @@ class Result:
     cause: Cause | None = None
     overrides: tuple[Override, ...] = ()  # the decisions that shaped it
     concealed_findings: int = 0  # the open findings that `metadata-only` leaves out
+
+    @property
+    def error(self) -> str | None:
+        """Why it, or a part of it, could not be judged."""
+        return self.reason if self.outcome in ("error", "failed") else None
 
     @property
     def open_findings(self) -> int:

@@ -35,6 +35,11 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def passes_through(path: Path, folder: Path) -> bool:
+    """Tell whether any step of `path` lies in `folder`. A link there can point anywhere, so its end does not tell."""
+    return any(real_path(step).is_relative_to(folder) for step in (path, *path.parents))
+
+
 def exists(path: Path) -> bool:
     """Unlike `Path.exists`, this does not raise for a name that is too long, or in a folder that is closed to us."""
     return os.path.exists(path)  # noqa: PTH110

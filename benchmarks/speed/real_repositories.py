@@ -16,6 +16,6 @@ def add_clone_option(parser: argparse.ArgumentParser) -> None:
 def clones(options: argparse.Namespace) -> Iterator[tuple[cases.Repository, Clone]]:
     sources = dict(entry.partition("=")[::2] for entry in options.clone)
     for repository in cases.load(cases.CASES_FILE):
-        source = sources.get(repository.name, f"https://github.com/{repository.name}.git")
+        source = sources.get(repository.name, repository.url)
         with tempfile.TemporaryDirectory() as folder:
             yield repository, Clone(Path(folder), repository, source)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import json
-import os
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 
 import tomlkit
 
-from ..files import write_bytes_whole
+from ..files import real_path, write_bytes_whole
 from . import json_edit
 
 
@@ -24,7 +23,7 @@ class ConfigFile:
     """One file in the repository, which need not exist yet. Edits are in memory until `save`."""
 
     def __init__(self, root: Path, path: str) -> None:
-        self._target = Path(os.path.realpath(root / path))
+        self._target = real_path(root / path)
         self._is_toml = path.endswith(".toml")
         if not self._target.is_relative_to(root) or ".git" in self._target.relative_to(root).parts:
             raise CannotMerge("a symlink leads out of the repository's files")

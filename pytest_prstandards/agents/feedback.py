@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..domain import Cause, Finding, Report
+from ..report.entries import rule_id
 from ..report.escape import block
 from ..report.headline import headline
 from ..report.locations import location
@@ -84,7 +85,7 @@ def _entry(finding: Finding) -> str:
     values = {name: " ".join(text.split()) for name, text in fields.items()}
     if values["Why"] in values["Rule"]:  # A pattern's message only repeats its rule.
         del values["Why"]
-    heading = one_line(f"{location(finding)}: {effect} [{finding.rule or finding.standard}]", _FIELD_WIDTH)
+    heading = one_line(f"{location(finding)}: {effect} [{rule_id(finding)}]", _FIELD_WIDTH)
     details = (f"  {name}: {one_line(text, _FIELD_WIDTH)}" for name, text in values.items() if text)
     return "\n".join([heading, *details])
 

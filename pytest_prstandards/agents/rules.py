@@ -13,6 +13,7 @@ from ..change import Exclusions, Links
 from ..domain import Rule, SetupError, Severity, Standard
 from ..engine.plan import load_standards_in_force
 from ..engine.project import Project
+from ..files import real_path
 from ..text import one_line
 
 Effect = Literal["blocks", "may block", "advises"]
@@ -64,7 +65,7 @@ def _repository_path(typed: str, relative_to: Path, root: Path) -> str:
     target = Path(os.path.normpath(relative_to / typed))
     is_folder = typed.endswith("/") or os.path.isdir(target)  # noqa: PTH112 (`Path.is_dir` raises for a long name)
     if not target.is_relative_to(root):  # The checkout itself may be reached through a link.
-        target = Path(os.path.realpath(target))
+        target = real_path(target)
     if not target.is_relative_to(root):
         raise SetupError(f"{one_line(typed, 200)} is outside the repository: give a path inside {root}")
     path = target.relative_to(root).as_posix()

@@ -60,7 +60,7 @@ def _count(evidence: Evidence, change: MergedChange, results: Sequence[Result], 
     """Add one change to a rule's counts. `results` are its standard's, and `added` is the new text that they cover."""
     reported = (finding for result in results for finding in result.findings if finding.dismissed is None)
     findings = [finding for finding in reported if finding.rule == evidence.rule.id]
-    if not findings and any(map(_has_error, results)):
+    if not findings and any(result.error for result in results):
         evidence.not_judged += 1
         return
     evidence.checked += 1
@@ -77,10 +77,6 @@ def _concerns(classification: Classification | None, added: Sequence[str]) -> bo
         return False
     keywords = classification.keywords
     return not keywords or any(keyword in text for keyword in keywords for text in added)
-
-
-def _has_error(result: Result) -> bool:
-    return result.outcome in ("error", "failed") and bool(result.reason)
 
 
 def _added_text(change: MergedChange) -> dict[str, str]:

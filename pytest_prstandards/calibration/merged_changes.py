@@ -43,7 +43,7 @@ class MergedChange:
     @property
     def errors(self) -> list[str]:
         """Why it, or a part of it, could not be judged."""
-        reasons = [result.reason for result in self.results if result.outcome in ("error", "failed")]
+        reasons = [result.error for result in self.results]
         return list(dict.fromkeys(filter(None, [self.problem, *reasons])))
 
 

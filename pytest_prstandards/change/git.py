@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..domain import SetupError
 from ..environment import Environment
+from ..files import passes_through
 from ..text import decode, one_line
 
 _FIXED_VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C", "LANGUAGE": "C"}
@@ -87,8 +88,7 @@ def find_git(folder: Path, environment: Environment) -> Git:
             return False
         if checkout is None:
             return True
-        # A link in the checkout can point anywhere, so each step of the path counts, and not only its end.
-        return not any(Path(os.path.realpath(step)).is_relative_to(checkout) for step in (path, *path.parents))
+        return not passes_through(path, checkout)
 
     entries = [entry for entry in os.get_exec_path(environment.variables) if is_trusted(Path(entry))]
     name = "git.exe" if os.name == "nt" else "git"

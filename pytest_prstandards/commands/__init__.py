@@ -9,14 +9,11 @@ from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from .. import settings_file as settings_file
 from ..domain import SetupError
 from ..engine import Engine, open_engine
 from ..engine.project import Project
 from ..environment import Environment
-from ..http import Http as Http
 from ..options import RunOptions
-from ..settings import SPECS as SPECS
 from ..settings import declare_flags, flag
 
 T = TypeVar("T")

@@ -17,6 +17,7 @@ from ..engine import Engine
 from ..engine.loading import refuse_unread_sources
 from ..files import exists, under
 from ..fixing import FileRepair, repair
+from ..report.entries import rule_id
 from ..report.headline import usage_line
 from ..report.locations import location
 from ..text import decode, for_log, one_line, plural
@@ -102,14 +103,13 @@ def _is_wanted(options: argparse.Namespace, count: int) -> bool:
 
 
 def _unjudged(report: Report) -> list[str]:
-    reasons = (result.reason for result in report.results if result.outcome in ("error", "failed"))
-    return list(dict.fromkeys(filter(None, reasons)))
+    return list(dict.fromkeys(result.error for result in report.results if result.error))
 
 
 def _summary(report: Report, repairs: Sequence[FileRepair], is_applied: bool) -> Iterator[str]:
     for file in repairs:
         for finding, why in file.left.items():
-            yield one_line(f"{location(finding)}: not fixed, as {why} [{finding.rule or finding.standard}]")
+            yield one_line(f"{location(finding)}: not fixed, as {why} [{rule_id(finding)}]")
     for reason in _unjudged(report):
         yield one_line(f"Some checks could not be judged: {reason}")
     total, fixed = sum(len(file.findings) for file in repairs), sum(len(file.fixed) for file in repairs)

@@ -13,6 +13,7 @@ from ..change.working_tree import WorkingTreeSnapshot
 from ..domain import WHOLE_CHANGE, Edit, Finding, Report, SkipReason
 from ..engine import Engine, Run
 from ..providers.base import ModelError
+from ..report.entries import rule_id
 from .proposals import Fix, propose
 from .source_file import CannotFix, SourceFile
 
@@ -139,14 +140,14 @@ def _failure(path: str, meant: Sequence[Finding], before: Report, after: Report)
         is_newly_skipped = result.outcome == "skipped" and (result.standard, result.path) not in skipped_before
         if result.reason in _NOTHING_TO_JUDGE:
             continue
-        is_unjudged = result.outcome == "error" or (result.outcome == "failed" and result.reason)
+        is_unjudged = result.outcome == "error" or result.error
         if result.path in (path, WHOLE_CHANGE) and (is_unjudged or is_newly_skipped):
             return f"the edited file could not be judged: {result.reason}"
     allowed = Counter(map(_identity, _standing(before, path))) - Counter(map(_identity, meant))
     for finding in _standing(after, path):
         allowed[_identity(finding)] -= 1
         if allowed[_identity(finding)] < 0:
-            return f"the edited file would break {finding.rule or finding.standard}"
+            return f"the edited file would break {rule_id(finding)}"
     return None
 
 

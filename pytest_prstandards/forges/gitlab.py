@@ -92,7 +92,7 @@ class GitLab(RestForge):
         return None
 
     async def _list_comments(self) -> list[Comment]:
-        comments = [note.comment for note in await self._notes() if not note.on_line]
+        comments = [note.comment for note in await self._notes(self.number) if not note.on_line]
         return await self._confirm_edits(comments, _EDITS, project=self.ci.repository, iid=str(self.number))
 
     async def threads(self) -> list[Thread]:
@@ -128,8 +128,8 @@ class GitLab(RestForge):
         url = f"{self._merge_request}/discussions/{quote(thread.id, safe='')}"
         await self._request("PUT", url, "resolve", json={"resolved": True})
 
-    async def _notes(self) -> list[_Note]:
-        url = f"{self._merge_request}/notes"
+    async def _notes(self, number: int | None) -> list[_Note]:
+        url = f"{self._project}/merge_requests/{number}/notes"
         notes = await self._list(url, "comment", self._read_note, sort="asc", order_by="created_at")
         self._user_ids.update((note.comment.author, note.author_id) for note in notes)
         return [note for note in notes if not note.hidden]
@@ -199,7 +199,7 @@ class GitLab(RestForge):
 
     async def can_write(self, login: str) -> bool:
         if login not in self._user_ids:
-            await self._notes()
+            await self._notes(self.number)
         return login in self._user_ids and await self._is_developer(self._user_ids[login])
 
     async def _is_developer(self, user_id: int) -> bool:

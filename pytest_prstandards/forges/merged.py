@@ -77,13 +77,7 @@ class GitHubPulls(MergedPulls, GitHub):
             return pulls, None
 
         owner, _, name = self.ci.repository.partition("/")
-        pulls: list[MergedPull] = []
-        cursor = None
-        while True:
-            found, cursor = await self._graphql(_GITHUB_PULLS, read_page, owner=owner, name=name, after=cursor)
-            pulls += found
-            if not cursor:
-                return pulls
+        return await self._graphql_pages(_GITHUB_PULLS, read_page, owner=owner, name=name)
 
     async def comments_on(self, pulls: Sequence[MergedPull]) -> dict[int, list[Comment]]:
         first_pages = await self._graphql(_GITHUB_COMMENTS, _read_github_pages, ids=[pull.node_id for pull in pulls])
@@ -135,9 +129,7 @@ class GitLabPulls(MergedPulls, GitLab):
         comments = {}
         for number, page in first_pages.items():
             if page is None:
-                url = f"{self._project}/merge_requests/{number}/notes"
-                notes = await self._list(url, "comment", self._read_note, sort="asc", order_by="created_at")
-                comments[number] = [note.comment for note in notes if not note.hidden]
+                comments[number] = [note.comment for note in await self._notes(number)]
             else:
                 comments[number] = page
         return comments

@@ -154,6 +154,12 @@ class RestForge(Forge, ABC):
             cursor = page["pageInfo"]["endCursor"] if page["pageInfo"]["hasNextPage"] else None
             return [read(node) for node in page["nodes"]], cursor
 
+        return await self._graphql_pages(query, read_page, **variables)
+
+    async def _graphql_pages(
+        self, query: str, read_page: Reader[tuple[list[T], str | None]], **variables: object
+    ) -> list[T]:
+        """Gather the entries of each page, for as long as `read_page` gives the cursor of another."""
         entries: list[T] = []
         cursor = None
         while True:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..change import Repository
 from ..domain import LoadedStandards, SetupError, SourceStatus
+from ..files import passes_through
 from ..settings import LEVELS, PackSource, Settings
 from ..settings_file import Values
 from ..standards.source import combined
@@ -108,6 +109,6 @@ class PackReader:
             return source.git
         root = self.repository.root
         folder = Path(os.path.normpath(root / path))
-        if any(Path(os.path.realpath(step)).is_relative_to(root) for step in (folder, *folder.parents)):
+        if passes_through(folder, root):
             raise SetupError("it lies inside the checkout, where a pull request could change it: move it out.")
         return folder.as_uri()

@@ -12,6 +12,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from ..domain import BUILT_IN, Finding, Report, Usage, digest
+from ..report.entries import rule_id
 from ..report.selection import effective_outcome, worst_first
 from ..text import one_line
 from . import hidden_data
@@ -49,6 +50,10 @@ class Cost:
     def of_run(cls, usage: Usage) -> Cost:
         is_unpriced = usage.cost_usd is None and usage.requests > 0
         return cls(1, usage.input_tokens + usage.output_tokens, usage.cost_usd or 0.0, int(is_unpriced))
+
+    @property
+    def has_exact_usd(self) -> bool:
+        return self.has_every_run and not self.unpriced_runs
 
     def __add__(self, other: Cost) -> Cost:
         return Cost(
@@ -157,7 +162,7 @@ def _entry_of(finding: Finding) -> Entry:
         resolution = Resolution.WAIVED
     reason = one_line(" ".join(finding.waiver_reason.split()), _LONGEST_REASON)
     blocks = finding.blocking or finding.waived
-    return Entry(key_of(finding.fingerprint), finding.rule or finding.standard, resolution, blocks, reason)
+    return Entry(key_of(finding.fingerprint), rule_id(finding), resolution, blocks, reason)
 
 
 def _read_entry(key: Any, rule: Any, resolution: Any, blocks: Any, waiver_reason: Any) -> Entry:

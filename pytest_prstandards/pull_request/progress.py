@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..domain import PATH_DIGITS, WHOLE_CHANGE, Finding, Line, Report, Result, digest
+from ..domain import PATH_DIGITS, WHOLE_CHANGE, Finding, Line, Report, Result, digest, without_path
 from ..report.history import FixedFinding, SinceLastReport
 from ..report.selection import effective_outcome, findings_with_results, worst_first
 from . import finding_history
 from .finding_history import Resolution
-from .state import RecordedFinding, State, finding_history_of, without_path
+from .state import RecordedFinding, State, finding_history_of
 
 # Why a report lacks a finding. It is "withdrawn" if the code is as it was, or if its standard has stopped applying.
 Absence = Literal["fixed", "withdrawn", "not-judged"]

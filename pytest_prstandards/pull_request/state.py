@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..compat import comments as old_comments
-from ..domain import PATH_DIGITS, digest
+from ..domain import digest
 from ..forges.base import PREFIX, REPORT_PREFIX
 from ..settings import Settings
 from ..text import slug
@@ -126,7 +126,3 @@ def parse(body: str) -> State | None:
     except (ValueError, TypeError, OverflowError):
         return None
     return replace(state, finding_history=finding_history.decode(match["finding_history"] or ""))
-
-
-def without_path(fingerprint: str) -> str:
-    return fingerprint[PATH_DIGITS:]

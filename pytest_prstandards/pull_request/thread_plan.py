@@ -11,12 +11,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..domain import Finding, Report
+from ..domain import Finding, Report, without_path
 from ..forges.base import Forge, Thread
 from . import inline_comment
 from .inline_comment import Marker, ThreadState
 from .progress import Absences, current_fingerprints
-from .state import State, without_path
+from .state import State
 
 
 @dataclass(frozen=True)

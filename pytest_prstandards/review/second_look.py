@@ -131,7 +131,7 @@ class SecondLook:
             return await self._verify(preamble, cases, brief)
         except ModelError as error:
             if len(files := _by_chunk(cases)) > 1:  # One file must not sink the claims about another.
-                parts = list(files.values())
+                parts: list[Sequence[Case]] = list(files.values())
             elif brief or not isinstance(error, TooBig):
                 return [_Outcome(case.claim, failure=str(error)) for case in cases]
             elif len(cases) == 1:
@@ -158,15 +158,15 @@ class SecondLook:
         reply = await _converse(ask, evidence, claims, budget)
         swayed = await _swayed(ask, [*evidence, *budget.blocks.values(), *claims], reply)
 
-        decided: list[Claim] = []
-        outcomes = []
+        outcomes: list[_Outcome] = []
         for case, answer in zip(cases, _in_order(reply), strict=True):
             rests_on = [*exhibits[case.chunk].diffs, *_rule_queries(case)]
             if reply.hangs_on_paths:
                 rests_on.append(Query("change"))
             if answer.verdict == "upheld":
                 claim = verification.upheld(case, answer)
-                claim = replace(claim, same_as=verification.same_as(answer, claim, cases, decided))
+                earlier = [outcome.claim for outcome in outcomes]
+                claim = replace(claim, same_as=verification.same_as(answer, claim, cases, earlier))
             else:
                 # A dismissal ends with any of the code that was shown.
                 rests_on += (query for shown in exhibits.values() for query in (*shown.diffs, *shown.surroundings))
@@ -174,7 +174,6 @@ class SecondLook:
                     claim = verification.refuted_under_influence(case.claim)
                 else:
                     claim = verification.refuted(case.claim, answer)
-            decided.append(claim)
             outcomes.append(_Outcome(claim, [*budget.dependencies, *map(self._dependency, rests_on)]))
         return outcomes
 
@@ -209,10 +208,11 @@ class SecondLook:
         return [Block("rules", "\n\n".join(texts), lead="The team's other rules on the same subjects:")]
 
 
-def _by_chunk(cases: Sequence[Case]) -> dict[Chunk, Sequence[Case]]:
-    return {
-        chunk: [case for case in cases if case.chunk is chunk] for chunk in dict.fromkeys(case.chunk for case in cases)
-    }
+def _by_chunk(cases: Sequence[Case]) -> dict[Chunk, list[Case]]:
+    by_chunk = defaultdict(list)
+    for case in cases:
+        by_chunk[case.chunk].append(case)
+    return by_chunk
 
 
 def _rule_queries(case: Case) -> list[Query]:

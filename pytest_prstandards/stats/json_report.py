@@ -72,7 +72,7 @@ def _cost(cost: Cost) -> _Numbers:
     return {
         "runs": (cost.runs, cost.has_every_run),
         "tokens": (cost.tokens, cost.has_every_run),
-        "cost_usd": (cost.usd, cost.has_every_run and not cost.unpriced_runs),
+        "cost_usd": (cost.usd, cost.has_exact_usd),
     }
 
 

@@ -62,7 +62,7 @@ def notes(stats: Stats) -> list[str]:
 def has_estimates(stats: Stats) -> bool:
     """Tell whether some number is shown with one of the signs that `LEGEND` explains."""
     every_part = [stats.total, *stats.repositories]
-    has_whole_cost = all(each.cost.has_every_run and not each.cost.unpriced_runs for each in every_part)
+    has_whole_cost = all(each.cost.has_exact_usd for each in every_part)
     return not (has_whole_cost and all(_is_exact(each.findings) for each in every_part))
 
 
@@ -85,7 +85,7 @@ def count(number: Count) -> str:
 
 
 def dollars(cost: Cost) -> str:
-    return _marked(format_cost(cost.usd), cost.usd, cost.has_every_run and not cost.unpriced_runs)
+    return _marked(format_cost(cost.usd), cost.usd, cost.has_exact_usd)
 
 
 def tokens(cost: Cost) -> str:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cache, cached_property
 
-from ..domain import PATH_DIGITS, Change, Finding, SetupError, Tree, digest
+from ..domain import PATH_DIGITS, Change, Finding, SetupError, Tree, digest, without_path
 from ..text import lines_of
 
 
@@ -40,7 +40,7 @@ class FindingMatcher:
         """Tell whether a finding is one of those that an earlier push of this pull request had."""
         if finding.fingerprint in fingerprints:
             return True
-        alike = [each for each in fingerprints if each[PATH_DIGITS:] == finding.fingerprint[PATH_DIGITS:]]
+        alike = [each for each in fingerprints if without_path(each) == without_path(finding.fingerprint)]
         if not alike:
             return False
         if any(self._is_in_same_file(finding, each) for each in alike):
@@ -51,7 +51,7 @@ class FindingMatcher:
 
     def matches_lasting(self, finding: Finding, fingerprint: str) -> bool:
         """Tell whether a finding is the one that a lasting waiver names. Once that line is merged, a copy is not."""
-        if fingerprint[PATH_DIGITS:] != finding.fingerprint[PATH_DIGITS:]:
+        if without_path(fingerprint) != without_path(finding.fingerprint):
             return False
         return self._is_in_same_file(finding, fingerprint) and not self._repeats_an_old_line(finding)
 

@@ -43,6 +43,10 @@ class Repository:
     cases: Sequence[Case]
 
     @property
+    def url(self) -> str:
+        return f"https://github.com/{self.name}.git"
+
+    @property
     def slug(self) -> str:
         return _slug(self.name)
 

@@ -126,7 +126,7 @@ def _measure(
     with ThreadPoolExecutor(options.jobs) as pool:
         for repository in repositories:
             print(f"{repository.name}: {plural(len(repository.cases), 'case')}", file=sys.stderr)
-            source = options.sources.get(repository.name, f"https://github.com/{repository.name}.git")
+            source = options.sources.get(repository.name, repository.url)
             clone = Clone(options.work / "clones" / repository.slug, repository, source)
             calibrating = None
             if options.changes and any(case.label is None for case in repository.cases):

@@ -52,7 +52,7 @@ def has_digest_of(digests: Collection[str], name: str, standard: Standard) -> bo
 
 def marker(comment_id: int, settings: Settings) -> str:
     """Return the start of the reply to a comment. Each stage has its own, as it knows only its own standards."""
-    return f"{PREFIX}:reply:{digest((state.marker(settings),), 8)}:{comment_id} "
+    return f"{PREFIX}:reply:{state.gate_id(settings)}:{comment_id} "
 
 
 def embed(stored: ReplyState, comment_id: int, settings: Settings) -> str:
