@@ -15,6 +15,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from ..domain import ChangedFile, Hunk, Line, Origin
+from .content import WholeText
 from .imports import imports_in
 from .layout import without_layout
 from .signature import is_definition
@@ -89,7 +90,7 @@ class _Match(NamedTuple):
 
 def with_origins(files: Sequence[ChangedFile]) -> list[ChangedFile]:
     """Return `files` with `origins` and `moved_away` filled in."""
-    if not {"+", "-"} <= {line.mark for file in files for line in file.lines()}:
+    if not {"+", "-"} <= {mark for file in files for hunk in file.hunks for mark in _marks_in(hunk)}:
         return list(files)
     removed, added = _streams(files, "-"), _streams(files, "+")
     in_place = [(removed[hunk], new) for hunk, new in added.items() if hunk in removed]
@@ -119,6 +120,12 @@ def with_origins(files: Sequence[ChangedFile]) -> list[ChangedFile]:
         _record_all(_matches(left_behind, received[file]))
 
     return [_annotated(file, removed_from[file], added_to[file]) for file in files]
+
+
+def _marks_in(hunk: Hunk) -> set[str]:
+    if isinstance(hunk.lines, WholeText):  # This spares cutting it into lines.
+        return {hunk.lines.mark}
+    return {line.mark for line in hunk.lines}
 
 
 def _streams(files: Iterable[ChangedFile], mark: str) -> dict[tuple[ChangedFile, int], _Stream]:

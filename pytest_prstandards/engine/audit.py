@@ -25,7 +25,7 @@ async def plan_audit(project: Project, within: Sequence[Path]) -> Plan:
     refuse_broken(loaded.load_errors, project)
     refuse_no_standards(loaded, project)
     change, head = await asyncio.to_thread(_read_tracked_files, project, within)
-    exclusions = Exclusions(project.trusted, project.settings.exclude)
+    exclusions = Exclusions(project.trusted, project.settings.exclude).for_change(change, head)
     paired = checks.without_pull_request(checks.pair(loaded.standards, change, head, exclusions))
     context = checks.review_context(change, head, None, loaded, exclusions, paired)
     return Plan(context, [*checks.grounding_checks(loaded), *paired], loaded.notices)

@@ -34,9 +34,12 @@ def grounding_checks(loaded: LoadedStandards) -> list[Check]:
 
 
 def pair(standards: Sequence[Standard], change: Change, head: GitTree, exclusions: Exclusions) -> list[Check]:
-    """File by file, which is the order in which verdicts arrive; then the checks of the whole change."""
+    """File by file, which is the order in which verdicts arrive; then the checks of the whole change.
+
+    Here and in `review_context`, `exclusions` come from `Exclusions.for_change`.
+    """
     refuse_too_many_checks(standards, change)
-    views = _Views(change, head, exclusions.for_change(change, head))
+    views = _Views(change, head, exclusions)
     by_file = [standard for standard in standards if standard.scope == "file"]
     whole = [standard for standard in standards if standard.scope == "pull-request"]
     pairs = ((standard, file) for file in change.files for standard in by_file if views.covers(standard, file))
@@ -61,7 +64,6 @@ def review_context(
     paired: Sequence[Check],
 ) -> ReviewContext:
     """What a model may be shown: no excluded file, in the change or through a lookup."""
-    exclusions = exclusions.for_change(change, head)
     readable = (file for file in change.files if file.hunks and not exclusions.reason(file.path))
     shown = [_without_origins(file, frozenset(filter(exclusions.reason, _origin_paths(file)))) for file in readable]
     lookups = Lookups(head, change, exclusions.reason, loaded.standards)

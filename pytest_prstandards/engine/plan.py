@@ -86,7 +86,7 @@ async def plan_change(project: Project, written: Collection[str]) -> Plan:
         notices.append(_NO_CHANGE)
     notices += _own_configuration_notice(project, change, head, loaded, touched)
 
-    exclusions = Exclusions(project.trusted, project.settings.exclude)
+    exclusions = Exclusions(project.trusted, project.settings.exclude).for_change(change, head)
     paired = checks.pair(loaded.standards, change, head, exclusions)
     if change.kind == "staged":
         paired = checks.without_pull_request(paired)
@@ -124,6 +124,7 @@ def plan_past_change(
     assert commits.base
     head = project.repository.tree(commits.head)
     change = read_change(project.repository, commits.base, head, commits.head, project.unread_globs)
+    exclusions = exclusions.for_change(change, head)
     paired = checks.pair(loaded.standards, change, head, exclusions)
     return Plan(checks.review_context(change, head, pull, loaded, exclusions, paired), paired, loaded.notices)
 

@@ -148,7 +148,7 @@ async def _comment(forge: Forge, report: Report, settings: Settings, listing: Aw
     comments = await listing
     last = await _last_report(forge, comments, settings)
     newest_id = max((each.id for each in comments), default=0)
-    body = comment.render(report, settings, await last_state(forge, comments, settings), newest_id)
+    body = comment.render(report, settings, state.parse(last.body) if last else None, newest_id)
     if last and settings.comment == "update":
         try:
             await forge.edit(last, body)

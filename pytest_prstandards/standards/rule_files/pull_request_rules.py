@@ -43,7 +43,8 @@ def split_by_scope(standard: Standard, headings: Sequence[str]) -> tuple[Standar
         return standard, None
     parts = list(_parts(standard.text, any(map(_is_a_pull_request_heading, headings))))
     by_heading = {line for part in parts if part.is_about_the_pull_request for line in part.lines}
-    for lead_in, items in _introduced_lists(standard.text):
+    lists = list(_introduced_lists(standard.text))
+    for lead_in, items in lists:
         if _mentions_pull_request_text(lead_in.text) or _is_a_pull_request_heading(lead_in.text):
             by_heading.update(range(items.start, items.end))
     for_files: list[Rule] = []
@@ -61,11 +62,11 @@ def split_by_scope(standard: Standard, headings: Sequence[str]) -> tuple[Standar
     second = replace(
         standard,
         id=f"{standard.id}/pull-request",
-        text=_text_with(standard.text, parts, kept=for_the_pull_request, removed=for_files),
+        text=_text_with(standard.text, parts, lists, kept=for_the_pull_request, removed=for_files),
         scope="pull-request",
     )
     return replace(
-        standard, text=_text_with(standard.text, parts, kept=for_files, removed=for_the_pull_request)
+        standard, text=_text_with(standard.text, parts, lists, kept=for_files, removed=for_the_pull_request)
     ), second
 
 
@@ -94,11 +95,17 @@ def _introduced_lists(text: str) -> Iterator[tuple[Element, Element]]:
             yield first, second
 
 
-def _text_with(text: str, parts: Sequence[_Part], kept: Sequence[Rule], removed: Sequence[Rule]) -> str:
+def _text_with(
+    text: str,
+    parts: Sequence[_Part],
+    lists: Sequence[tuple[Element, Element]],
+    kept: Sequence[Rule],
+    removed: Sequence[Rule],
+) -> str:
     """`text` without the `removed` rules, and without the headings and examples that only they were under."""
     lines = text.split("\n")
     kept_lines, removed_lines = _lines_of(kept), _lines_of(removed)
-    for lead_in, items in _introduced_lists(text):  # A bullet may mean the opposite without its lead-in.
+    for lead_in, items in lists:  # A bullet may mean the opposite without its lead-in.
         lead_in_lines = set(range(lead_in.start, lead_in.end))
         if not kept_lines.isdisjoint(range(items.start, items.end)):
             removed_lines -= lead_in_lines
